@@ -11,6 +11,7 @@ from typing import Any
 from autograder.cluster import Stopped
 from autograder.compare import differing, same
 from autograder.questions import Mistake, PregelQuestion, as_pairs
+from autograder.sandbox.tasks import changed_globals
 from autograder.trials import STALLS, Outcome
 
 
@@ -23,7 +24,7 @@ def combiner_to_blame(failure: Outcome) -> bool:
 def _leaves_state(failure: Outcome) -> bool:
     failure.again(memory="shared")
     with suppress(Stopped):
-        return failure.cluster.ask("changed", {0: ()}) == [True]
+        return failure.cluster.ask(changed_globals, {0: ()}) == [True]
     return False
 
 

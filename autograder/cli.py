@@ -2,21 +2,32 @@
 
 import csv
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
-from autograder.course import setup
+from autograder.course import lateness, setup
+from autograder.course.course import Course, plain_errors
 from autograder.course.handout import build_handout
+from autograder.course.lms.feedback import feedback_zip
+from autograder.course.lms.marks import marks_table
+from autograder.course.lms.people import People
+from autograder.course.lms.returning import Batch, gather
+from autograder.course.lms.sheets import read_sheet
 from autograder.course.rehearsal import rehearse as grade_made_up_class
 from autograder.course.report_page import report_page
+from autograder.course.store import Store
+from autograder.course.tables import write_table, write_whole
 from minimr.cli import run_command
 from minimr.errors import InputError
 
 
 @click.group()
-def commands() -> None:
+@click.pass_context
+def commands(context: click.Context) -> None:
     """What an instructor needs besides nbgrader's own commands."""
+    context.with_resource(plain_errors())
 
 
 def main() -> None:
@@ -36,15 +47,15 @@ def new(folder: Path) -> None:
 @click.option("--output", type=Path, metavar="DIR", help="A new folder; else a temporary one.")
 def rehearse(assignment: str | None, output: Path | None) -> None:
     """Grade a made-up class on ASSIGNMENT (by default the first) in a scratch copy."""
-    coursedir = setup.open_course(Path.cwd())
-    names = setup.assignments_in(coursedir, "source")
+    course = Course.find(Path.cwd())
+    names = course.assignments_in("source")
     assignment = assignment or next(iter(names), "")
     if assignment not in names:
         raise InputError(
             f"No assignment {assignment!r} here; there is {', '.join(names) or 'none'}."
         )
     folder = (output or Path(tempfile.mkdtemp(prefix="minimr-rehearsal-"))).resolve()
-    grade_made_up_class(coursedir, assignment, folder, lambda line: click.echo(line, err=True))
+    grade_made_up_class(course, assignment, folder, lambda line: click.echo(line, err=True))
     with (folder / "grades.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             marks = f"{float(row['score']):5g} / {float(row['max_score']):g}"
@@ -63,9 +74,9 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
 @click.option("--output", type=Path, metavar="DIR", help="A new folder; else handout/.")
 def handout(assignments: tuple[str, ...], output: Path | None) -> None:
     """Build what students get: the lessons, the released assignments, and the kit."""
-    coursedir = setup.open_course(Path.cwd())
-    folder = output or Path(coursedir.root, "handout")
-    names = build_handout(coursedir, folder, assignments)
+    course = Course.find(Path.cwd())
+    folder = output or course.root / "handout"
+    names = build_handout(course, folder, assignments)
     click.echo(f"Wrote {folder}, with the lessons and {', '.join(names) or 'no assignment'}.")
 
 
@@ -74,12 +85,99 @@ def handout(assignments: tuple[str, ...], output: Path | None) -> None:
 @click.option("--output", type=Path, metavar="FILE.html", help="By default, report.html.")
 def report(assignments: tuple[str, ...], output: Path | None) -> None:
     """Write one page: scores by question, common mistakes, and what was repaired or failed."""
-    coursedir = setup.open_course(Path.cwd())
-    page, path = report_page(coursedir, assignments), output or Path(coursedir.root, "report.html")
-    try:
-        if path.exists() and b"<title>Class report</title>" not in path.read_bytes():
-            raise InputError(f"{path} already exists and is not a report; name another file.")
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    course = Course.find(Path.cwd())
+    page, path = report_page(course, assignments), output or course.root / "report.html"
+    if path.exists() and b"<title>Class report</title>" not in path.read_bytes():
+        raise InputError(f"{path} already exists and is not a report; name another file.")
+    write_whole(path, page.encode(errors="replace"))
     click.echo(f"Wrote {path}.")
+
+
+@commands.command()
+@click.argument("assignment")
+@click.argument("student")
+@click.option(
+    "--days", type=click.FloatRange(0, 3_650), help="After the due date; 0 takes it back."
+)
+@click.option("--hours", type=click.FloatRange(0, 87_600))
+def extend(assignment: str, student: str, days: float | None, hours: float | None) -> None:
+    """Give STUDENT more time for ASSIGNMENT, before or after they hand it in."""
+    if days is None and hours is None:
+        raise InputError("Say how much more time, with --days or --hours.")
+    extra = timedelta(days=days or 0, hours=hours or 0)
+    with Course.find(Path.cwd()).gradebook() as gradebook:
+        lateness.extend(gradebook, assignment, student, extra)
+        due = gradebook.find_assignment(assignment).duedate
+    click.echo(f"{student} has until {due + extra} UTC." if due else f"{student} has {extra} more.")
+
+
+@commands.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("assignment", required=False)
+def roster(file: Path, assignment: str | None) -> None:
+    """Read Canvas's gradebook export, or Moodle's grading worksheet for ASSIGNMENT."""
+    course, sheet = Course.find(Path.cwd()), read_sheet(file)
+    if sheet.system == "Moodle" and assignment not in course.assignments_in("source"):
+        names = ", ".join(course.assignments_in("source"))
+        raise InputError(f"After a Moodle worksheet, name the assignment that it is for: {names}.")
+    with course.locked(), course.gradebook() as gradebook:
+        people = People(gradebook, Store(gradebook), course.handed_in("*"))
+        known = set(people.students)
+        students = people.take_in(sheet, assignment or "")
+        gradebook.db.commit()
+    click.echo(
+        f"Read {len(students)} students from {sheet.system}; {len(set(students) - known)} are new."
+    )
+
+
+_UNFINISHED_TOO = click.option(
+    "--all", "unfinished_too", is_flag=True, help="Also what has failed, or is not fully marked."
+)
+
+
+@commands.command()
+@click.argument("assignment")
+@click.option("--column", metavar="NAME", help="The assignment's name in Canvas, if it differs.")
+@_UNFINISHED_TOO
+def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
+    """Write the final marks, in returned/, as the file that Canvas or Moodle imports."""
+    course = Course.find(Path.cwd())
+    with course.locked(), course.gradebook() as gradebook:
+        batch = gather(course, gradebook, assignment, unfinished_too)
+        table = marks_table(batch, column)
+        path = _announce(course, batch, "marks.csv")
+        write_table(path, table)
+    click.echo(f"Wrote {len(batch.results)} marks for {batch.system} to {path}.")
+
+
+@commands.command()
+@click.argument("assignment")
+@_UNFINISHED_TOO
+def feedback(assignment: str, unfinished_too: bool) -> None:
+    """Write the feedback, in returned/, as the zip that Canvas or Moodle takes back."""
+    course = Course.find(Path.cwd())
+    with course.gradebook() as gradebook:
+        batch = gather(course, gradebook, assignment, unfinished_too)
+        sent = {result.student.id for result in batch.results.values()}
+        others = {
+            submission.student_id for submission in gradebook.assignment_submissions(assignment)
+        } - sent
+        if sent:
+            leave_out = f"--CourseDirectory.student_id_exclude={','.join(others)}"
+            setup.nbgrader(course.root, "generate_feedback", assignment, leave_out)
+        data = feedback_zip(course, batch)
+        path = _announce(course, batch, "feedback.zip")
+        write_whole(path, data)
+    click.echo(f"Wrote the feedback of {len(batch.results)} students for {batch.system} to {path}.")
+
+
+def _announce(course: Course, batch: Batch, file: str) -> Path:
+    """Say what is left out of a batch, and return where its file goes."""
+    for remark in batch.remarks:
+        click.echo(remark, err=True)
+    path = course.root / "returned" / f"{batch.assignment}-{file}"
+    if not batch.results:
+        path.unlink(missing_ok=True)  # an earlier one would pass for today's
+        raise InputError("There is nothing to send yet.")
+    path.parent.mkdir(exist_ok=True)
+    return path

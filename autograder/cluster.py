@@ -11,24 +11,20 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from autograder.sandbox import codec
-from autograder.sandbox.machine import Lost, Machine, Room
+from autograder.sandbox import codec, tasks
+from autograder.sandbox.process import ProcessSandbox
+from autograder.sandbox.protocol import Failure, Limit, Sandbox
 from autograder.sandbox.tasks import Orders
 from minimr import mapreduce, worker
 from minimr.files import as_lines
+from minimr.functions import Function
 from minimr.runners.local import Part, Runner, TaskFunction
 from minimr.trace import Log, Task, Traffic
 from minimr.vertex import Vertex
 
-SECONDS = 2.0  # of CPU time for one phase of a trial, where a right answer needs milliseconds
-LOAD_SECONDS = 30.0  # importing a large library counts here
-
-LOST = {
-    "slow": "It was still running when its processor time was up, and had to be stopped.",
-    "idle": "It waited for something that never came, twice, and had to be stopped.",
-    "flood": "It produced far more data than the input could call for.",
-    "died": "It ended the process that it ran in, or used up that process's memory.",
-}
+SECONDS = 2.0  # of computing for one phase of a trial, where a right answer needs milliseconds
+SECONDS_ASLEEP = 5.0
+SECONDS_TO_LOAD = 30.0
 
 
 @dataclass(frozen=True)
@@ -45,57 +41,57 @@ class Conditions:
 
 
 class Stopped(Exception):
-    """The student's code did not finish a task. `kind` is its exception, or a key of `LOST`."""
+    """The student's code did not finish a task."""
 
-    def __init__(self, kind: str, text: str, where: str = "") -> None:
-        super().__init__(text)
-        self.kind, self.text, self.where = kind, text, where
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.text)
+        self.failure = failure
 
 
 class Cluster:
-    """Two machines with one student's functions loaded."""
+    """Two sandboxes with one student's functions loaded."""
 
-    def __init__(self, rooms: Sequence[Room | None] = (None, None)) -> None:
-        self.machines = [Machine(room) for room in rooms]
+    def __init__(self, sandboxes: Sequence[Sandbox] = ()) -> None:
+        self.sandboxes = sandboxes or [_started(), _started()]
         self.bundle, self.seconds, self.printed = b"", SECONDS, ""
-        for machine in self.machines:
-            machine.start()
+        self._loaded: set[int] = set()
 
     def use(self, bundle: bytes) -> None:
         self.bundle, self.seconds = bundle, SECONDS
+        self.reload()
 
     def reload(self) -> None:
-        for machine in self.machines:
-            machine.memo = None
+        self._loaded.clear()
 
     def close(self) -> None:
-        for machine in self.machines:
-            machine.stop()
+        for sandbox in self.sandboxes:
+            sandbox.stop()
+        self.reload()
 
-    def ask(self, operation: str, requests: dict[int, tuple[Any, ...]]) -> list[Any]:
-        """The answers of the numbered machines to their own arguments. They work side by side."""
-        if stale := {n: (self.bundle,) for n in requests if self.machines[n].memo != self.bundle}:
-            self._exchange(LOAD_SECONDS, "load", stale)
-            for n in stale:
-                self.machines[n].memo = self.bundle
-        return self._exchange(self.seconds, operation, requests)
+    def ask(self, function: Function, requests: dict[int, tuple[Any, ...]]) -> list[Any]:
+        """The answers of the numbered sandboxes to their own arguments. They work side by side."""
+        stale = {n: (self.bundle,) for n in requests if n not in self._loaded}
+        self._exchange(SECONDS_TO_LOAD, tasks.load, stale)
+        self._loaded.update(stale)
+        return self._exchange(self.seconds, function, requests)
 
-    def _exchange(self, seconds: float, operation: str, requests: dict[int, Any]) -> list[Any]:
-        for n, arguments in requests.items():
-            self.machines[n].send(seconds, operation, *arguments)
-        answers, stops = [], []
-        for n in requests:
-            try:
-                answer, error, printed = self.machines[n].receive()
-                self.printed = (self.printed + printed)[:2_000]
-                answers.append(answer)
-                if error:
-                    stops.append(Stopped(**error))
-            except Lost as lost:
-                stops.append(Stopped(lost.why, LOST[lost.why]))
-        if stops:
-            raise stops[0]
-        return answers
+    def _exchange(self, seconds: float, function: Function, requests: dict[int, Any]) -> list[Any]:
+        calls = {n: tasks.Call(function, arguments) for n, arguments in requests.items()}
+        for n, call in calls.items():
+            self.sandboxes[n].send(call, Limit(seconds, SECONDS_ASLEEP))
+        replies = {n: self.sandboxes[n].receive(call) for n, call in calls.items()}
+        self._loaded -= {n for n, reply in replies.items() if reply.lost}
+        self.printed = (self.printed + "".join(r.printed for r in replies.values()))[:2_000]
+        for reply in replies.values():
+            if reply.failure:
+                raise Stopped(reply.failure)
+        return [reply.answer for reply in replies.values()]
+
+
+def _started() -> Sandbox:
+    sandbox = ProcessSandbox()
+    sandbox.start()
+    return sandbox
 
 
 @dataclass
@@ -156,7 +152,7 @@ class TrialRunner(Runner):
         machines = 1 if self.orders.memory == "shared" else 2
         shares = {m: {n: x for n, x in inputs.items() if n % machines == m} for m in (0, 1)}
         requests = {m: (name, plan, own, self.orders) for m, own in shares.items() if own}
-        answers = dict(zip(requests, self.cluster.ask("tasks", requests), strict=True))
+        answers = dict(zip(requests, self.cluster.ask(tasks.run_tasks, requests), strict=True))
         return [answers[n % machines][n] for n in inputs]
 
     def _map(self, plan: mapreduce.Plan, inputs: dict[int, Any]) -> list[Any]:
@@ -257,4 +253,4 @@ def distrusting() -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
-        raise Stopped("garbled", f"Its results could not be read: {error}") from error
+        raise Stopped(Failure("garbled", f"Its results could not be read: {error}")) from error

@@ -45,7 +45,9 @@ def mark(question: Question, bundle: bytes, cluster: Cluster, seed: str | None =
     working = any(held[kind] for kind in question.inputs) and not crowded
     score = max(COST, 1 - COST * list(held.values()).count(False)) if working else 0.0
     chain = shrink(crowded or failures[0])
-    return Report(question.title, score, held, explain(chain[-1], likely_cause(chain)))
+    explanation = explain(chain[-1], likely_cause(chain))
+    lacking = next((failure.lacking for failure in failures if failure.lacking), "")
+    return Report(question.title, score, held, explanation, lacking)
 
 
 class _Marker:

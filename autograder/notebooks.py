@@ -4,7 +4,8 @@ import ast
 import importlib.util
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,19 +48,35 @@ def require_plain(source: str) -> None:
 
 @cache
 def load_questions(folder: Path) -> ModuleType:
-    """The `questions.py` beside an assignment's notebook."""
+    """The `questions.py` beside an assignment's notebook, until `forget_questions` is called."""
     path = folder / "questions.py"
     spec = importlib.util.spec_from_file_location(f"questions of {folder}", path)
     if not path.is_file() or not spec:
         raise InputError(f"The notebook checks a question, but there is no {path}.")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.insert(0, str(folder))  # for the modules beside it
-    try:
-        # Not through the loader, whose cached bytecode would be handed out with the assignment.
+    with _importing_from(folder):
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+forget_questions = load_questions.cache_clear
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let the folder's modules be imported, and leave no copy of them to go stale."""
+    known, no_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        yield
     finally:
         sys.path.remove(str(folder))
-    return module
+        sys.dont_write_bytecode = no_bytecode
+        for name in set(sys.modules) - known:
+            if Path(getattr(sys.modules[name], "__file__", None) or "").is_relative_to(folder):
+                del sys.modules[name]
 
 
 def find_question(folder: Path, check: Check) -> Question:

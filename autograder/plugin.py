@@ -1,30 +1,31 @@
 """The classes that `nbgrader_config.py` names. Courses store these names, so they never move."""
 
-import csv
-import os
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
 from typing import Any
 
-from nbconvert.exporters import NotebookExporter
-from nbgrader.converters import NbGraderException
-from nbgrader.plugins import ExportPlugin
+from nbconvert.exporters import HTMLExporter, NotebookExporter
+from nbgrader.converters import BaseConverter, NbGraderException
+from nbgrader.plugins import ExportPlugin, ExtractorPlugin, FileNameCollectorPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool, Integer
 
-from autograder.course.autograde import ClassGrader
-from autograder.course.collecting import Collector, Extractor
-from autograder.course.results import question_points, results
+from autograder.course.autograde import autograde
+from autograder.course.course import Course, plain_errors
+from autograder.course.export import export
+from autograder.course.feedback import generate_feedback
+from autograder.course.generating import generate
+from autograder.course.lms.archives import extract_archives
+from autograder.course.lms.collecting import collect
+from autograder.course.workers import cores
 from minimr.errors import InputError
 
-__all__ = ["Collector", "Export", "Extractor", "NeverExecute", "SafeGrading"]
+__all__ = ["Collector", "Export", "Extractor", "Feedback", "NeverExecute", "Release", "SafeGrading"]
 
 
 class SafeGrading(NotebookExporter):
-    """Makes `nbgrader autograde` rebuild each notebook, run it confined, and mark it outside.
-
-    nbgrader creates its exporter just before it loops over the class, and that is the one hook
-    early enough. Its own loop takes one student at a time, and cannot get past a file that is no
-    notebook, so this puts another in its place.
-    """
+    """Makes `nbgrader autograde` rebuild each notebook, run it confined, and mark it outside."""
 
     workers = Integer(0, help="Submissions graded at once; 0 is one for each core.").tag(
         config=True
@@ -33,18 +34,11 @@ class SafeGrading(NotebookExporter):
         config=True
     )
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        options["parent"].convert_notebooks = self.grade_class
-
-    def grade_class(self) -> None:
-        affinity = getattr(os, "sched_getaffinity", None)
-        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-        try:
-            ClassGrader(self.parent, self.workers or cores, not self.allow_unconfined).run()
-        except InputError as error:
-            self.log.error("%s", error)
-            raise NbGraderException(str(error)) from None
+    @classmethod
+    def take_over(cls, course: Course, as_nbgrader_does: Callable[[], None]) -> None:
+        options = cls(config=course.app.config)
+        with chdir(course.root):
+            autograde(course, options.workers or cores(), confined=not options.allow_unconfined)
 
 
 class NeverExecute(NbGraderPreprocessor):
@@ -54,35 +48,83 @@ class NeverExecute(NbGraderPreprocessor):
         raise NbGraderException("Autograde.exporter_class must be autograder.plugin.SafeGrading.")
 
 
+class Release(NotebookExporter):
+    """Lets `nbgrader generate_assignment` add and drop questions after grading has begun."""
+
+    take_over = staticmethod(generate)
+
+
+class Feedback(HTMLExporter):
+    """Makes `nbgrader generate_feedback` name each question, and leave out the mark schemes."""
+
+    take_over = staticmethod(generate_feedback)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if self.template_name == "feedback" and "template_file" not in self.config.HTMLExporter:
+            ours = str(Path(__file__).parent / "course" / "templates")
+            self.template_paths = [*self.template_paths, ours]
+            self.template_file = "feedback.html.j2"
+
+
 class Export(ExportPlugin):
-    """nbgrader's own columns, then a status, the notes, and the points for each question."""
+    """Makes `nbgrader export` say how each student stands, and give each question's points."""
 
     def export(self, gradebook: Any) -> None:
-        wanted, students = (
-            {str(name) for name in names} for names in (self.assignment, self.student)
-        )
-        assignments = [a for a in gradebook.assignments if not wanted or a.name in wanted]
-        questions = list(dict.fromkeys(name for a in assignments for name in question_points(a)))
-        heads = (
-            "assignment duedate timestamp student_id last_name first_name email raw_score "
-            "late_submission_penalty score max_score status notes"
-        )
-        rows: list[list[Any]] = [[*heads.split(), *questions]]
-        for assignment in assignments:
-            most = assignment.max_score
-            for result in results(gradebook, self.parent.coursedir, assignment):
-                who = result.student
-                if not students or who.id in students:
-                    row = [assignment.name, assignment.duedate, result.timestamp]
-                    row += [who.id, who.last_name, who.first_name, who.email]
-                    row += [result.raw_score, result.penalty, result.score, most, result.status]
-                    rows.append([*row, "; ".join(result.notes), *map(result.points.get, questions)])
-        with open(self.to or "grades.csv", "w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([_inert(cell) for cell in row] for row in rows)
-        self.log.info("Exported %d rows to %s", len(rows) - 1, file.name)
+        assignments, students = list(map(str, self.assignment)), list(map(str, self.student))
+        with _in_one_sentence(self.log, SystemExit(1)):
+            export(
+                Course(self.parent), gradebook, Path(self.to or "grades.csv"), assignments, students
+            )
 
 
-def _inert(cell: Any) -> Any:
-    """The cell, marked as text if a spreadsheet would take it for a formula."""
-    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if formula else cell
+class Extractor(ExtractorPlugin):
+    """Opens the downloads, and the zips that students handed in. One that is bad stays a file."""
+
+    def extract(self, archive_path: str, extracted_path: str) -> None:
+        with _in_one_sentence(self.log, SystemExit(1)):
+            extract_archives(Path(archive_path), Path(extracted_path), self.log.warning)
+
+
+class Collector(FileNameCollectorPlugin):
+    """Makes `nbgrader zip_collect` take each person's newest upload from Canvas or Moodle.
+
+    With a `named_regexp` in the configuration, this is nbgrader's own collector.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if not self.named_regexp:  # nbgrader asks about one file at a time, which is too little
+            options["parent"].process_extracted_files = self.collect_all
+
+    def collect_all(self) -> None:
+        with _in_one_sentence(self.log, SystemExit(1)):
+            collect(Course(self.parent))
+
+
+@contextmanager
+def _in_one_sentence(log: Any, failure: BaseException) -> Iterator[None]:
+    """Log what went wrong, and raise the `failure` by which nbgrader exits without a traceback."""
+    try:
+        with plain_errors():
+            yield
+    except InputError as error:
+        log.error("%s", error)
+        raise failure from None
+    except KeyboardInterrupt:
+        log.error("Interrupted. What was finished is kept; run the same command again to go on.")
+        raise SystemExit(130) from None
+
+
+def _start(converter: Any, as_nbgrader_does: Callable[[Any], None] = BaseConverter.start) -> None:
+    """Start one of nbgrader's converters, or hand it to its exporter class if that is ours."""
+    take_over = getattr(converter.exporter_class, "take_over", None)
+    if take_over is None:
+        return as_nbgrader_does(converter)
+    with _in_one_sentence(converter.log, NbGraderException("See the log.")):
+        take_over(Course(converter), lambda: as_nbgrader_does(converter))
+
+
+# nbgrader has no hook that comes before its search for notebooks, and that search gives up on a
+# student who handed in a PDF. It does import this module first, to find the exporter class.
+BaseConverter.start = _start

@@ -25,12 +25,16 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Report:
-    """`score` is from 0 to 1. A property is True, False, or None if it was not tried."""
+    """`score` is from 0 to 1. A property is True, False, or None if it was not tried.
+
+    `lacking` names what this machine would not give to the code, such as a package.
+    """
 
     title: str
     score: float
     properties: dict[str, bool | None] = field(default_factory=dict)
     explanation: Explanation | None = None
+    lacking: str = ""
 
     @property
     def passed(self) -> bool:

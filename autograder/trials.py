@@ -7,7 +7,8 @@ from autograder import budgets
 from autograder.cluster import Cluster, Conditions, Meter, Stopped, TrialRunner, distrusting
 from autograder.compare import differing
 from autograder.questions import Case, MapReduceQuestion, PregelQuestion, Question, Thrift, as_pairs
-from autograder.sandbox.tasks import Orders
+from autograder.sandbox.protocol import Failure, Halt
+from autograder.sandbox.tasks import Orders, ask_until
 from minimr import Crash, FunctionError, InputError, Job, Pregel
 from minimr.files import text_line
 from minimr.functions import Pair
@@ -21,7 +22,7 @@ _ENGINES_OWN = {"reduce input groups"} | {
     for phase in ("map", "combine", "reduce")
     for way in ("input", "output")
 }
-STALLS = ("TooSlow", "slow", "idle")
+STALLS = (Halt.SLOW, Halt.IDLE)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Outcome:
     message: str = ""
     error: str = ""  # the name of the exception
     where: str = ""  # the phase and record that raised it
+    lacking: str = ""  # what this machine would not give to the code
     round: int = 0  # the iteration or superstep in which the problem showed
     given: Any = None  # what the oracle was given for that round
     expected: list[Pair] = field(default_factory=list)
@@ -89,7 +91,7 @@ class _OverBudget(Exception):
 def attempt(question: Question, trial: Trial, cluster: Cluster, explain: bool = False) -> Outcome:
     """Run a trial. With `explain`, it also gathers what each key or vertex was given."""
     outcome = _attempt(question, trial, cluster, explain)
-    if outcome.error == "idle":  # only the wall clock ran out, which may be the machine's fault
+    if outcome.error == Halt.IDLE:  # only the wall clock ran out, which may be the machine's fault
         outcome = _attempt(question, trial, cluster, explain)
     return outcome
 
@@ -110,8 +112,9 @@ def _attempt(question: Question, trial: Trial, cluster: Cluster, explain: bool) 
         if question.thrift and trial.budget == "thrift" and not outcome.problem:
             _judge_thrift(question.thrift, outcome)
     except Stopped as stop:
-        outcome.fail("error", stop.text)
-        outcome.error, outcome.where = stop.kind, stop.where
+        outcome.fail("error", stop.failure.text)
+        outcome.error, outcome.where = stop.failure.kind, stop.failure.where
+        outcome.lacking = stop.failure.lacking
     except _OverBudget:
         pass
     if runner.excess and not outcome.problem:
@@ -189,7 +192,7 @@ class _Rounds:
         outcome.counters = {k: n for k, n in run.counters.items() if k not in _ENGINES_OWN}
         request = (dict(run.counters), dict(run.params), self.runner.orders)
         with distrusting():
-            ((outcome.said, outcome.unknown),) = self.runner.cluster.ask("until", {0: request})
+            ((outcome.said, outcome.unknown),) = self.runner.cluster.ask(ask_until, {0: request})
         # "When nothing changes" may be foreseen or noticed late. Any other rule is to the letter.
         spare = 0 if question.done else SPARE_ITERATIONS
         if outcome.said and self.done_at is None:
@@ -214,7 +217,7 @@ def _read_back(pairs: list[Pair]) -> list[Pair]:
     try:
         return [text_line(*pair).partition("\t")[::2] for pair in pairs]
     except InputError as error:
-        raise Stopped("InputError", str(error)) from None
+        raise Stopped(Failure("InputError", str(error))) from None
 
 
 def _run_program(question: PregelQuestion, outcome: Outcome, runner: TrialRunner) -> None:
@@ -230,7 +233,7 @@ def _run_program(question: PregelQuestion, outcome: Outcome, runner: TrialRunner
     try:
         run = program.run(graph, values, case.params, limit, workers, False, runner, crash=crash)
     except FunctionError as error:  # the master could not add up what was contributed
-        raise Stopped(error.kind, f"{error.problem}\n{error.context}") from None
+        raise Stopped(Failure(error.kind, f"{error.problem}\n{error.context}")) from None
     outcome.round = len(run.supersteps)
     _compare(outcome, list(run.values.items()))
     if run.stopped_by == "max_steps":

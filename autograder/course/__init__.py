@@ -1,1 +1,1 @@
-"""Grading a whole class through nbgrader: from submitted files to grades, feedback and reports."""
+"""A course in nbgrader: generating, collecting, grading, and getting the marks back out."""

@@ -1,210 +1,220 @@
-"""A class's worth of `nbgrader autograde`: graded side by side, and recorded one at a time.
-
-A submission's folder in `autograded/` appears whole, and only after its marks are in the
-gradebook. So a run that is killed can simply be run again.
-"""
+"""`nbgrader autograde`: try the instructor's answers, then grade what is out of date."""
 
 import fnmatch
-import glob
-import multiprocessing
-import os
-import re
-import shutil
-import signal
-import sys
-import threading
-import traceback
-from collections import Counter, deque
+import hashlib
+import tempfile
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from datetime import datetime
+from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import nbformat
-from nbgrader.api import Gradebook, MissingEntry
-from nbgrader.preprocessors import AssignLatePenalties, SaveAutoGrades
-from nbgrader.utils import parse_utc, rmtree
+from nbgrader.api import MissingEntry
 
-from autograder.course.graded_notebook import graded_notebook, read_record
-from autograder.course.grading import Graded, Paper, grade
-from autograder.course.papers import folder_of, load_papers, require_confinement
-from autograder.course.results import worst
-from autograder.course.submissions import digest
+from autograder.course.assignments import edited_since_release, load_assignment
+from autograder.course.course import Course
+from autograder.course.grading.files import digest, students_files
+from autograder.course.grading.model_answers import require_gradable
+from autograder.course.grading.record import read_record
+from autograder.course.grading.scoring import NewSandbox
+from autograder.course.grading.submission import GradedNotebook, Submission
+from autograder.course.grading.template import Assignment, Settings
+from autograder.course.lateness import LatePolicy
+from autograder.course.recording import record
+from autograder.course.results import Results, open_doubts
+from autograder.course.settings import read_settings
+from autograder.course.store import Store
+from autograder.course.workers import GraderError, grade_all, sandboxes
+from autograder.notebooks import forget_questions
+from autograder.sandbox.cells import RunCell
+from autograder.sandbox.confine import readable
+from autograder.sandbox.protocol import Limit, Workspace
 from minimr.errors import InputError
 
 
-class Submission(NamedTuple):
-    assignment: str
-    student: str
-    folder: Path
-    papers: list[Paper]
-    fingerprint: str
+def autograde(course: Course, workers: int, confined: bool) -> None:
+    """Do the work of the `Autograde` converter that is the course's `app`."""
+    settings = read_settings(course.app, confined)
+    chosen = course.handed_in(course.coursedir.assignment_id, course.coursedir.student_id)
+    if not chosen:
+        pattern = course.folder(
+            "submitted", course.coursedir.assignment_id, course.coursedir.student_id
+        )
+        raise InputError(f"Nothing has been handed in: there is no {pattern}.")
+    forget_questions()  # the Formgrader lives on while they are edited
+    with course.locked(), course.gradebook() as gradebook:
+        course.seed(create=True)
+        grader = _ClassGrader(course, gradebook, settings)
+        grader.grade(chosen, workers)
 
 
-class ClassGrader:
-    """Does the work of one of nbgrader's `Autograde` converters, by that converter's settings."""
+class _ClassGrader:
+    def __init__(self, course: Course, gradebook: Any, settings: Settings) -> None:
+        self.course, self.gradebook, self.settings = course, gradebook, settings
+        self.converter, self.log = course.app, course.log
+        self.store = Store(gradebook)
 
-    def __init__(self, converter: Any, workers: int, confined: bool) -> None:
-        self.converter, self.coursedir, self.log = converter, converter.coursedir, converter.log
-        self.workers, self.confined = workers, confined
-
-    def run(self) -> None:
-        if self.confined:
-            steps = ("source", "submitted", "autograded")
-            folders = [folder_of(self.coursedir, step, ".") for step in steps]
-            require_confinement(Path(self.coursedir.root), *folders)
-        tally, broken = Counter[str](), []
-        for submission, result in _graded(list(self._due()), self.workers):
-            if isinstance(result, str):
-                self.log.error("The grader failed on %s:\n%s", submission.folder, result)
-                broken.append(submission.student)
-            else:
-                tally[self._record(submission, result)] += 1
-        summary = ", ".join(f"{count} {status}" for status, count in tally.items())
-        self.log.info("Done: %s.", summary or "nothing new to grade (--force grades it again)")
+    def grade(self, chosen: list[tuple[str, str]], workers: int) -> None:
+        assignments = {name: self._load(name) for name in dict(chosen)}
+        due = list(self._due([(assignments[name], student) for name, student in chosen]))
+        if due:
+            self._try_first({each.assignment.name: each.assignment for each in due})
+        broken = []
+        with closing(grade_all(due, workers)) as outcomes:
+            for submission, outcome in outcomes:
+                if isinstance(outcome, GraderError):
+                    self._note_error(submission, outcome)
+                    broken.append(submission.student)
+                else:
+                    self._record(submission, outcome)
+        for name in assignments:
+            self._apply_late_policy(name)
+        self._summarise(due, list(assignments))
         if broken:
             raise InputError(
                 f"No new marks were recorded for {', '.join(broken)}, because of the errors above, "
                 "which are in a question or in the grader. Mend them and run this again."
             )
 
-    def _due(self) -> Iterator[Submission]:
-        course, converter, papers = self.coursedir, self.converter, {}
-        step = course.submitted_directory
-        names = course.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", escape=True)
-        for path in sorted(
-            glob.glob(course.format_path(step, course.student_id, course.assignment_id))
-        ):
-            if not (os.path.isdir(path) and (named := re.fullmatch(names, path))):
-                continue
-            assignment, student = named["assignment"], named["student"]
-            if assignment not in papers:
-                own = converter.exclude_overwriting.get(assignment, [])
-                papers[assignment] = load_papers(course, assignment, own, self.confined)
-                self._warn_of_edits(papers[assignment])
-            wanted = [p for p in papers[assignment] if fnmatch.fnmatch(p.name, course.notebook_id)]
-            submission = Submission(assignment, student, Path(path), wanted, digest(Path(path)))
-            if student in course.student_id_exclude.split(",") or not self._enrolled(student):
-                self.log.warning("Skipping %s, who is excluded or not in the gradebook", student)
-            elif wanted and (converter.force or not self._up_to_date(submission)):
-                yield submission
+    def _load(self, name: str) -> Assignment:
+        students_own = self.converter.exclude_overwriting.get(name, [])
+        assignment = load_assignment(self.course, self.gradebook, name, students_own)
+        if edited_since_release(self.course, assignment):
+            self.log.warning(
+                "A notebook in %s is newer than its release. If its changes should count, run: "
+                "nbgrader generate_assignment %s --force",
+                *(assignment.source, name),
+            )
+        return assignment
 
-    def _warn_of_edits(self, papers: list[Paper]) -> None:
-        for paper in papers:
-            source, released = (f / f"{paper.name}.ipynb" for f in (paper.source, paper.released))
-            if source.exists() and source.stat().st_mtime > released.stat().st_mtime:
-                advice = "run generate_assignment --force if its changes should count"
-                self.log.warning("%s is newer than its release; %s", source, advice)
+    def _due(self, chosen: list[tuple[Assignment, str]]) -> Iterator[Submission]:
+        excluded = self.course.coursedir.student_id_exclude.split(",")
+        enrolled = {student.id for student in self.gradebook.students}
+        for assignment, student in chosen:
+            if student in excluded:
+                self._skip(assignment, student, "CourseDirectory.student_id_exclude leaves it out")
+            elif student not in enrolled and not self.converter.create_student:
+                self._skip(assignment, student, "there is no such student in the gradebook")
+            else:
+                submission = self._submission(assignment, student)
+                if self.converter.force or not self._up_to_date(submission):
+                    yield submission
 
-    def _enrolled(self, student: str) -> bool:
-        if self.converter.create_student:
-            return True
-        with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook:
-            try:
-                return bool(gradebook.find_student(student))
-            except MissingEntry:
-                return False
+    def _submission(self, assignment: Assignment, student: str) -> Submission:
+        wanted = self.course.coursedir.notebook_id
+        templates = [each for each in assignment.templates if fnmatch.fnmatch(each.name, wanted)]
+        if not templates:
+            raise InputError(f"{assignment.name} has no notebook called {wanted}.")
+        folder = self.course.folder("submitted", assignment.name, student)
+        fingerprint = digest(students_files(folder, self.settings.ignore).files)
+        graded = self.course.folder("autograded", assignment.name, student)
+        draft = graded.with_name(f".{graded.name}.draft")
+        how = _how(assignment, self.settings)
+        return Submission(
+            assignment, templates, student, folder, fingerprint, draft, self.settings, how
+        )
 
     def _up_to_date(self, submission: Submission) -> bool:
-        done = folder_of(self.coursedir, "autograded", submission.assignment, submission.student)
-        for paper in submission.papers:
-            record = read_record(done / f"{paper.name}.ipynb") or {}
-            if record.get("of") != [submission.fingerprint, paper.fingerprint]:
+        name, student = submission.assignment.name, submission.student
+        try:
+            entry = self.gradebook.find_submission(name, student)
+        except MissingEntry:
+            return False
+        notebooks = {each.name: each for each in entry.notebooks}
+        folder = self.course.folder("autograded", name, student)
+        for template in submission.templates:
+            stored = read_record(folder / f"{template.name}.ipynb")
+            now = [submission.fingerprint, template.fingerprint], submission.how
+            if not stored or (stored.of, stored.how) != now:
+                return False
+            if open_doubts(stored, notebooks[template.name]):  # what it lacked may be here now
                 return False
         return True
 
-    def _record(self, submission: Submission, results: list[Graded]) -> str:
-        """Put the marks in the gradebook and the notebooks in place. Returns the worst status."""
-        assignment, student, folder, papers, fingerprint = submission
-        converter, course = self.converter, self.coursedir
-        converter.notebooks = [str(folder / f"{paper.name}.ipynb") for paper in papers]
+    def _try_first(self, assignments: dict[str, Assignment]) -> None:
+        """Stop before anyone is marked, unless it is safe and the instructor's answers pass."""
+        with sandboxes() as new:
+            if self.settings.confined:
+                _require_confinement(self.course, new)
+            for name, assignment in assignments.items():
+                try:
+                    require_gradable(assignment, self.settings, new)
+                except InputError as error:
+                    self._note_obstacle(name, "", str(error).splitlines()[0].rstrip(".:"))
+                    raise InputError(f"Nothing was graded: {error}") from None
+                self._note_obstacle(name, "", None)
+
+    def _record(self, submission: Submission, notebooks: list[GradedNotebook]) -> None:
+        converter = self.converter
+        converter.notebooks = [str(submission.folder / f"{each.name}.ipynb") for each in notebooks]
         converter.run_pre_convert_hook()
-        done = folder_of(course, "autograded", assignment, student)
-        draft = done.with_name(f".{done.name}.draft")
-        if draft.exists():
-            rmtree(str(draft))
-        done.parent.mkdir(parents=True, exist_ok=True)
-        done.rename(draft) if done.exists() else draft.mkdir()
-
-        timestamp = _timestamp(folder)
-        if not timestamp and (folder / "timestamp.txt").exists():
-            results[0].rebuilt.repairs.append(
-                "timestamp.txt is unreadable, so it counts as on time"
-            )
-        with Gradebook(course.db_url, course.course_id) as gradebook:
-            gradebook.update_or_create_student(student)
-            gradebook.update_or_create_submission(assignment, student, timestamp=timestamp)
-        statuses = set()
-        for paper, graded in zip(papers, results, strict=True):
-            notebook = graded_notebook(paper, graded, fingerprint)
-            about = {"student": student, "assignment": assignment, "notebook": paper.name}
-            for step in (SaveAutoGrades, AssignLatePenalties):
-                step(parent=converter).preprocess(
-                    notebook, {"nbgrader": about | {"db_url": course.db_url}}
-                )
-            (draft / f"{paper.name}.ipynb").unlink(missing_ok=True)
-            text = nbformat.writes(notebook)  # a file's name in it may not be valid Unicode
-            (draft / f"{paper.name}.ipynb").write_text(text, encoding="utf-8", errors="replace")
-            record = notebook.metadata.minimr
-            statuses.add(record.status)
-            say = self.log.warning if record.notes else self.log.info
-            say("%s/%s: %s", student, paper.name, "; ".join([record.status, *record.notes]))
-        (draft / "timestamp.txt").unlink(missing_ok=True)
-        if timestamp:
-            shutil.copyfile(folder / "timestamp.txt", draft / "timestamp.txt")
-        draft.rename(done)
-        converter.set_permissions(assignment, student)
+        record(self.course, self.gradebook, self.store, submission, notebooks)
+        converter.set_permissions(submission.assignment.name, submission.student)
         converter.run_post_convert_hook()
-        return worst(statuses)
+        for notebook in notebooks:
+            said = "; ".join([notebook.record.status, *notebook.record.notes])
+            say = self.log.warning if notebook.record.notes else self.log.info
+            say("%s/%s: %s", submission.student, notebook.name, said)
+
+    def _skip(self, assignment: Assignment, student: str, cause: str) -> None:
+        self.log.warning("Skipping %s: %s", student, cause)
+        self._note_obstacle(assignment.name, student, cause)
+
+    def _note_error(self, submission: Submission, error: GraderError) -> None:
+        self.log.error("The grader failed on %s:\n%s", submission.folder, error.traceback)
+        cause = f"a question or the grader failed on it ({error.traceback.splitlines()[-1]})"
+        self._note_obstacle(submission.assignment.name, submission.student, cause)
+
+    def _note_obstacle(self, assignment: str, student: str, cause: str | None) -> None:
+        """Keep, for the export, why a student's work is not graded; with no student, everyone's."""
+        self.store.put("obstacle", assignment, student, value=cause)
+        self.gradebook.db.commit()
+
+    def _apply_late_policy(self, assignment: str) -> None:
+        policy = LatePolicy(self.course, self.store)
+        for submission in self.gradebook.assignment_submissions(assignment):
+            policy.apply(submission)
+        self.gradebook.db.commit()
+
+    def _summarise(self, due: list[Submission], assignments: list[str]) -> None:
+        graded = {(each.assignment.name, each.student) for each in due}
+        statuses = Counter[str]()
+        for name in assignments:
+            students = {student for assignment, student in graded if assignment == name}
+            for result in Results(self.course, self.gradebook, name).of(students):
+                statuses[result.status] += 1
+                if result.status == "review":
+                    self.log.warning("%s: %s", result.student.id, "; ".join(result.to_do))
+        summary = ", ".join(f"{count} {status}" for status, count in statuses.items())
+        nothing = "nothing new to grade, and late penalties are up to date (--force grades again)"
+        self.log.info("Done: %s.", summary or nothing)
 
 
-def _timestamp(folder: Path) -> datetime | None:
-    path = folder / "timestamp.txt"
-    try:
-        small = path.is_file() and not path.is_symlink() and path.stat().st_size < 200
-        return parse_utc(path.read_text().strip()) if small else None
-    except (OSError, OverflowError, ValueError):
-        return None
+def _how(assignment: Assignment, settings: Settings) -> str:
+    """A fingerprint of all that bears on grading, besides the submission and the questions."""
+    texts = [slot.full_source for template in assignment.templates for slot in template.slots]
+    everything = version("minimr"), settings, assignment.students_own, texts
+    return hashlib.sha256(ascii(everything).encode()).hexdigest()[:16]
 
 
-def _grade_all(submission: Submission) -> list[Graded] | str:
-    """The results, or the traceback of an error that is not the student's."""
-    try:
-        return [grade(paper, submission.folder) for paper in submission.papers]
-    except Exception:
-        return traceback.format_exc()
-
-
-def _graded(due: list[Submission], workers: int) -> Iterator[tuple[Submission, list[Graded] | str]]:
-    """Each submission with its results, in order. Only a few are held at any time."""
-    if min(workers, len(due)) < 2:
-        yield from ((submission, _grade_all(submission)) for submission in due)
-        return
-    # Forking saves each worker the seconds that importing nbgrader takes, where it is safe.
-    alone = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if alone else "spawn")
-    pool = ProcessPoolExecutor(min(workers, len(due)), context, _follow_parent)
-    waiting: deque[tuple[Submission, Future[Any]]] = deque()
-    try:
-        for submission in due:
-            waiting.append((submission, pool.submit(_grade_all, submission)))
-            while waiting and (
-                len(waiting) > 8 * workers or submission is due[-1] or waiting[0][1].done()
-            ):
-                first, future = waiting.popleft()
-                yield first, future.result()
-    finally:
-        pool.shutdown(wait=not waiting, cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """End this worker as soon as the grader does, however that comes about."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=watch, daemon=True).start()
+def _require_confinement(course: Course, new: NewSandbox) -> None:
+    """Refuse to go on unless students' code can be shut out of the course."""
+    with tempfile.TemporaryDirectory() as folder:
+        sandbox = new(Workspace(Path(folder), Path(folder), confined=True))
+        try:
+            sandbox.send(RunCell("", students_own=False), Limit(10, 10))
+        except OSError as error:
+            raise InputError(
+                f"Nothing was graded, because students' code cannot be confined here. {error}. "
+                "Grade on Linux 5.13 or newer with Landlock and libseccomp (WSL 2 or a container "
+                "will do), or, to let that code read and change all your files, put "
+                "`c.SafeGrading.allow_unconfined = True` in nbgrader_config.py."
+            ) from None
+        finally:
+            sandbox.stop()
+    folders = [course.folder(step, ".") for step in ("source", "submitted", "autograded")]
+    for private in (course.root, *folders):
+        for place in readable():
+            if private.resolve().is_relative_to(place):
+                raise InputError(f"Students' code can read {place}, so move {private} out of it.")

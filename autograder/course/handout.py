@@ -4,10 +4,9 @@ import json
 import shutil
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
-from autograder.course.papers import folder_of
-from autograder.course.setup import LITTER, PACKAGE, assignments_in, new_directory
+from autograder.course.course import Course
+from autograder.course.setup import LITTER, PACKAGE, new_directory
 from minimr.errors import InputError
 from minimr.lab import copy_lessons
 
@@ -45,10 +44,10 @@ packages = ["minimr", "autograder"]
 """
 
 
-def build_handout(coursedir: Any, folder: Path, names: tuple[str, ...] = ()) -> list[str]:
+def build_handout(course: Course, folder: Path, names: tuple[str, ...] = ()) -> list[str]:
     """Fill a new folder, with the named released assignments or all of them. Returns the names."""
-    released = assignments_in(coursedir, "release")
-    for name in names or ([] if released else assignments_in(coursedir, "source")[:1]):
+    released = course.assignments_in("release")
+    for name in names or ([] if released else course.assignments_in("source")[:1]):
         if name not in released:
             raise InputError(
                 f"{name} is not released yet. Run: nbgrader generate_assignment {name}"
@@ -56,7 +55,7 @@ def build_handout(coursedir: Any, folder: Path, names: tuple[str, ...] = ()) -> 
     with new_directory(folder):
         copy_lessons(folder)
         for name in names or released:
-            source = folder_of(coursedir, "release", name)
+            source = course.folder("release", name)
             shutil.copytree(source, folder / "assignments" / name, ignore=LITTER)
         _copy_kit(folder / "kit")
         (folder / "README.md").write_text(_README)

@@ -8,12 +8,12 @@ from random import Random
 from typing import Any
 
 import nbformat
-from nbgrader.api import Gradebook
 from nbgrader.utils import is_solution
 
-from autograder.course.papers import folder_of
+from autograder.course.configuration import CONFIG
+from autograder.course.course import Course
 from autograder.course.report_page import report_page
-from autograder.course.setup import CONFIG, LITTER, nbgrader, new_directory, open_course
+from autograder.course.setup import LITTER, nbgrader, new_directory
 from autograder.mutants import mutants
 
 # Added to the copy's configuration, so that no setting can lead back to the real course.
@@ -29,12 +29,12 @@ c.Autograde.create_student = c.GenerateAssignment.create_assignment = True
 """
 
 
-def rehearse(coursedir: Any, assignment: str, folder: Path, say: Callable[[str], None]) -> None:
+def rehearse(course: Course, assignment: str, folder: Path, say: Callable[[str], None]) -> None:
     """Fill a new folder with a course in which the assignment has been handed in and graded."""
     with new_directory(folder):
         source = folder / "assignments" / assignment
-        shutil.copytree(folder_of(coursedir, "source", assignment), source, ignore=LITTER)
-        settings = Path(coursedir.root, CONFIG).read_text(encoding="utf-8")
+        shutil.copytree(course.folder("source", assignment), source, ignore=LITTER)
+        settings = (course.root / CONFIG).read_text(encoding="utf-8")
         database = f"sqlite:///{folder / 'gradebook.db'}?timeout=60"
         settings += _CUT_LOOSE.format(root=str(folder), database=database)
         (folder / CONFIG).write_text(settings, encoding="utf-8")
@@ -50,8 +50,8 @@ def rehearse(coursedir: Any, assignment: str, folder: Path, say: Callable[[str],
             handed_in = folder / "submitted" / student / assignment
             handed_in.mkdir(parents=True, exist_ok=True)
             (handed_in / name).write_text(text, encoding="utf-8")
-    scratch = open_course(folder)
-    with Gradebook(scratch.db_url, scratch.course_id) as gradebook:
+    scratch = Course.find(folder)
+    with scratch.gradebook() as gradebook:
         gradebook.add_student("absent")
     step("autograde", assignment)
     step("generate_feedback", assignment)

@@ -1,102 +1,86 @@
 """One HTML page on how a class did."""
 
 from collections import Counter
-from html import escape
-from pathlib import Path
+from collections.abc import Iterable
 from statistics import mean, median
 from typing import Any
 
-from nbgrader.api import Gradebook
+from jinja2 import Environment, PackageLoader
 
-from autograder.course.results import STATUSES, Result, question_points, results
+from autograder.course.course import Course
+from autograder.course.results import STATUSES, Result, Results
 from minimr.errors import InputError
 
-
-def report_page(coursedir: Any, names: tuple[str, ...] = ()) -> str:
-    """The page for the named assignments, or for all that have submissions."""
-    with Gradebook(coursedir.db_url, coursedir.course_id) as gradebook:
-        graded = {a.name: a for a in gradebook.assignments if a.submissions}
-        for name in names or [] if graded else ["ASSIGNMENT"]:
-            if name not in graded:
-                raise InputError(f"There is nothing to report yet. Run: nbgrader autograde {name}")
-        sections = [
-            _section(a.name, question_points(a), list(results(gradebook, coursedir, a)))
-            for a in (graded[name] for name in names or sorted(graded))
-        ]
-    style = Path(__file__).with_suffix(".css").read_text()
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Class report</title>'
-        f'<meta name="viewport" content="width=device-width"><style>{style}</style>'
-        f"<main>{''.join(sections)}</main></html>"
-    )
+_LABELS = {"review": "to review"}
 
 
-def _section(name: str, worth: dict[str, float], everyone: list[Result]) -> str:
-    marked = [result for result in everyone if result.status in ("graded", "repaired")]
-    statuses = Counter(result.status for result in everyone)
-    tiles = [(str(statuses[s]), s) for s in ("graded", "repaired", "failed", "missing", "ungraded")]
-    tiles = tiles if statuses["ungraded"] else tiles[:-1]
-    if marked:
-        tiles.append(
-            (f"{median(r.score for r in marked):g}", f"median, out of {sum(worth.values()):g}")
-        )
+def report_page(course: Course, names: Iterable[str] = ()) -> str:
+    """The page for the named assignments, or for all for which something was handed in."""
+    sections = []
+    with course.gradebook() as gradebook:
+        for name in names or sorted(assignment.name for assignment in gradebook.assignments):
+            results = Results(course, gradebook, name)
+            everyone = results.everyone()
+            if any(result.status != "missing" for result in everyone):
+                sections.append(_section(name, results.worth, everyone))
+    if not sections:
+        raise InputError("There is nothing to report yet, as nothing has been handed in.")
+    loader = PackageLoader("autograder.course")
+    templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters["shown"] = _shown
+    return templates.get_template("report.html.j2").render(sections=sections)
+
+
+def _section(name: str, worth: dict[str, float], everyone: list[Result]) -> dict[str, Any]:
+    marked = [result for result in everyone if result.status in ("graded", "repaired", "review")]
     noted = sorted((r for r in everyone if r.notes), key=lambda r: STATUSES.index(r.status))
-    students = [
-        [
-            r.student.id,
-            r.status,
-            *(_points(r, q) for q in worth),
-            f"{-r.penalty:g}" * bool(r.penalty),
-            r.score,
-        ]
-        for r in everyone
-    ]
-    return (
-        f"<h1>{escape(name)}</h1><div class=tiles>"
-        + "".join(f"<div><b>{number}</b>{label}</div>" for number, label in tiles)
-        + "</div><h2>Scores by question</h2><p class=key><i class=full></i>full marks "
-        + "<i class=part></i>some <i class=none></i>none <i class=waiting></i>to grade by hand</p>"
-        + _table(
-            ["question", "mean", "of", "the class"], [_question(q, worth[q], marked) for q in worth]
-        )
-        + "<h2>Most common mistakes</h2>"
-        + _table(["students", "question", "likely cause", "who"], _mistakes(marked))
-        + "<h2>Repaired or failed</h2>"
-        + _table(
-            ["student", "status", "why"],
-            [[r.student.id, r.status, "; ".join(r.notes)] for r in noted],
-        )
-        + "<h2>Every student</h2>"
-        + _table(["student", "status", *worth, "late", "total"], students)
-    )
+    return {
+        "name": name,
+        "tiles": _status_tiles(everyone) + _median_tiles(worth, marked),
+        "to_do": _to_do(everyone),
+        "questions": [_question(question, worth[question], marked) for question in worth],
+        "mistakes": _mistakes(marked),
+        "noted": [[r.student.id, r.status, "; ".join(r.notes)] for r in noted],
+        "students": [_student(result, worth) for result in everyone],
+    }
 
 
-class _Html(str):
-    """Markup that this module made, and that is not to be escaped."""
+def _status_tiles(everyone: list[Result]) -> list[tuple[float, str]]:
+    counts = Counter(result.status for result in everyone)
+    shown = ["graded", "repaired", "failed", "missing"]
+    shown += [status for status in ("review", "ungraded") if counts[status]]
+    return [(counts[status], _LABELS.get(status, status)) for status in shown]
 
 
-def _points(result: Result, question: str) -> Any:
-    points = result.points.get(question, "")
-    return "?" if points is None else points
+def _median_tiles(worth: dict[str, float], marked: list[Result]) -> list[tuple[float, str]]:
+    """The median total. Until all is marked, that of the questions that everyone has a mark for."""
+    done = [q for q in worth if all(result.points.get(q) is not None for result in marked)]
+    if not (marked and done):
+        return []
+    label = f"median, out of {sum(worth[question] for question in done):g}"
+    if len(done) == len(worth):
+        return [(median(result.score for result in marked), label)]
+    totals = [sum(result.points[question] or 0 for question in done) for result in marked]
+    return [(median(totals), f"{label} marked so far")]
 
 
-def _question(name: str, worth: float, marked: list[Result]) -> list[Any]:
+def _to_do(everyone: list[Result]) -> list[list[Any]]:
+    students: dict[str, list[str]] = {}
+    for result in everyone:
+        for task in result.to_do:
+            students.setdefault(task, []).append(result.student.id)
+    return [[len(who), task, _some(who)] for task, who in students.items()]
+
+
+def _question(name: str, worth: float, marked: list[Result]) -> dict[str, Any]:
     points = [result.points.get(name) for result in marked]
     known = [each for each in points if each is not None]
-    full, none = sum(each >= worth for each in known), sum(each <= 0 < worth for each in known)
-    parts = {
-        "full": full,
-        "part": len(known) - full - none,
-        "none": none,
-        "waiting": points.count(None),
-    }
-    bar = "".join(f'<i class={kind} style="flex:{n}">{n}</i>' for kind, n in parts.items() if n)
-    return [
-        name,
-        round(mean(known), 1) if known else "",
-        worth,
-        _Html(f"<div class=bar>{bar}</div>"),
-    ]
+    full = sum(each >= worth for each in known)
+    none = sum(each <= 0 < worth for each in known)
+    part = len(known) - full - none
+    counts = {"full": full, "part": part, "none": none, "waiting": points.count(None)}
+    average = round(mean(known), 1) if known else ""
+    return {"name": name, "mean": average, "worth": worth, "counts": counts}
 
 
 def _mistakes(marked: list[Result]) -> list[list[Any]]:
@@ -107,20 +91,22 @@ def _mistakes(marked: list[Result]) -> list[list[Any]]:
                 makers.setdefault((question, cause), []).append(result.student.id)
     commonest = sorted(makers.items(), key=lambda item: (not item[0][1], -len(item[1])))
     return [
-        [len(who), question, cause or "none identified", ", ".join(who[:6]) + " …" * (len(who) > 6)]
+        [len(who), question, cause or "none identified", _some(who)]
         for (question, cause), who in commonest
     ]
 
 
-def _table(heads: list[str], rows: list[list[Any]]) -> str:
-    if not rows:
-        return "<p>None.</p>"
-    head = "".join(f"<th>{escape(text)}</th>" for text in heads)
-    body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
-    return f"<div class=scroll><table><tr>{head}</tr>{body}</table></div>"
+def _student(result: Result, worth: dict[str, float]) -> list[Any]:
+    points = [result.points.get(question, "") for question in worth]
+    late = -result.penalty if result.penalty else ""
+    return [result.student.id, result.status, *points, late, result.score if result.points else ""]
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, int | float):
-        return f"<td>{value:g}</td>"
-    return f"<td>{value if isinstance(value, _Html) else escape(value)}</td>"
+def _some(students: list[str]) -> str:
+    return ", ".join(students[:6]) + (" …" if len(students) > 6 else "")
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "?"
+    return f"{value:g}" if isinstance(value, int | float) else str(value)

@@ -1,80 +1,172 @@
-"""How each student did: the gradebook's marks, with what grading noted about the submission."""
+"""How each student stands today: the gradebook's marks, and whether they are still true."""
 
-from collections.abc import Iterator
+import glob
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
-from autograder.course.graded_notebook import read_record
-from autograder.course.papers import folder_of
+from nbgrader.api import Student
 
-STATUSES = ("failed", "ungraded", "repaired", "graded", "missing")  # the first that applies
+from autograder.course.assignments import load_assignment
+from autograder.course.course import Course, find_assignment
+from autograder.course.grading.files import digest, read_timestamp, students_files
+from autograder.course.grading.record import Record, read_record
+from autograder.course.hand_marks import given_by_hand, is_for_another_answer
+from autograder.course.lateness import LatePolicy, points_of
+from autograder.course.lms.people import one_id_each
+from autograder.course.store import Store
+from minimr.errors import InputError
+
+STATUSES = ("ungraded", "failed", "review", "repaired", "graded", "missing")  # the worst first
 
 
 @dataclass
 class Result:
-    """One student's assignment. A question's points are None until it is graded by hand."""
+    """One student's assignment. A question's points are None until it is marked by hand.
+
+    `notes` say what happened, and `to_do` what stands between the score and a final mark.
+    """
 
     student: Any
     status: str = "missing"
     notes: list[str] = field(default_factory=list)
+    to_do: list[str] = field(default_factory=list)
     points: dict[str, float | None] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)  # "" where none was found
-    timestamp: Any = None
-    raw_score: float = 0.0
+    timestamp: datetime | None = None
     penalty: float = 0.0
+
+    @property
+    def raw_score(self) -> float:
+        return round(sum((points or 0.0 for points in self.points.values()), 0.0), 6)
 
     @property
     def score(self) -> float:
         return round(max(0.0, self.raw_score - self.penalty), 6)
 
+    @property
+    def final(self) -> bool:
+        return self.status != "missing" and not self.to_do
 
-def worst(statuses: set[str]) -> str:
-    """A submission's status, given those of its notebooks."""
-    return min(statuses, key=STATUSES.index)
-
-
-def question_points(assignment: Any) -> dict[str, float]:
-    """What each of the assignment's questions is worth, in the notebooks' order."""
-    worth: dict[str, float] = {}
-    for notebook in assignment.notebooks:
-        cells = {c.name: c.max_score for c in (*notebook.grade_cells, *notebook.task_cells)}
-        order = [cell.name for cell in notebook.source_cells if cell.name in cells]
-        worth |= {_label(assignment, notebook, name): cells[name] for name in [*order, *cells]}
-    return worth
+    def add(self, status: str, note: str = "", to_do: str = "") -> None:
+        """Take in one more finding. The worst status stands."""
+        self.status = min(self.status, status, key=STATUSES.index)
+        self.notes += [note] if note and note not in self.notes else []
+        self.to_do += [to_do] if to_do and to_do not in self.to_do else []
 
 
-def _label(assignment: Any, notebook: Any, name: str) -> str:
-    return name if len(assignment.notebooks) == 1 else f"{notebook.name}/{name}"
+def open_doubts(record: Record, notebook: Any) -> list[Any]:
+    """The grades that this machine may have lowered, and that nobody has looked at yet."""
+    doubted = [grade for grade in notebook.grades if grade.name in record.doubts]
+    return [grade for grade in doubted if grade.needs_manual_grade and grade.manual_score is None]
 
 
-def results(gradebook: Any, coursedir: Any, assignment: Any) -> Iterator[Result]:
-    """A result for every student in the gradebook, by id."""
-    submissions = {submission.student_id: submission for submission in assignment.submissions}
-    for student in sorted(gradebook.students, key=lambda student: student.id):
-        result = Result(student)
-        if submission := submissions.get(student.id):
-            _fill(
-                result, submission, folder_of(coursedir, "autograded", assignment.name, student.id)
+class Results:
+    """One assignment's results. `worth` has each question's points, in the notebooks' order."""
+
+    def __init__(self, course: Course, gradebook: Any, name: str) -> None:
+        self.course, self.gradebook, self.name = course, gradebook, name
+        self.assignment = find_assignment(gradebook, name)
+        self.store = Store(gradebook)
+        self.policy = LatePolicy(course, self.store)
+        self.submissions = {each.student_id: each for each in self.assignment.submissions}
+        self.handed_in = {student for _, student in course.handed_in(glob.escape(name))}
+        self.students = {student.id: student for student in gradebook.students}
+        self.obstacle: str = self.store.get("obstacle", name, "") or ""
+        try:
+            templates = load_assignment(course, gradebook, name).templates
+        except InputError as error:
+            templates, self.obstacle = [], str(error)
+        self.fingerprints = {template.name: template.fingerprint for template in templates}
+
+        self.worth: dict[str, float] = {}
+        order = {template.name: [slot.name for slot in template.slots] for template in templates}
+        for notebook in self.assignment.notebooks:
+            cells = {c.name: c.max_score for c in (*notebook.grade_cells, *notebook.task_cells)}
+            names = [n for n in [*order.get(notebook.name, []), *cells] if n in cells]
+            self.worth |= {self._label(notebook.name, n): cells[n] for n in names}
+
+    def everyone(self) -> list[Result]:
+        """A result for each person, and for each downloaded file that is nobody's."""
+        with_work = self.handed_in | set(self.submissions)
+        results = self.of(one_id_each(self.students.values(), with_work, self.store))
+        for file, cause in (self.store.get("unclaimed", self.name) or {}).items():
+            results.append(Result(Student(id=file)))
+            results[-1].add("failed", cause, "put it in its student's folder, or remove it")
+        return results
+
+    def of(self, students: Iterable[str]) -> list[Result]:
+        return [self._result(student) for student in sorted(students)]
+
+    def _result(self, student: str) -> Result:
+        result = Result(self.students.get(student) or Student(id=student))
+        folder = self.course.folder("submitted", self.name, student)
+        if submission := self.submissions.get(student):
+            files = students_files(folder, self.course.coursedir.ignore).files
+            upload = digest(files) if student in self.handed_in else None
+            for notebook in submission.notebooks:
+                self._add_notebook(result, notebook, upload)
+            self._add_lateness(result, submission)
+        elif student in self.handed_in:
+            result.timestamp = read_timestamp(folder)
+            self._add_ungraded(result, "it has not been graded yet")
+        return result
+
+    def _add_notebook(self, result: Result, notebook: Any, upload: str | None) -> None:
+        folder = self.course.folder("autograded", self.name, result.student.id)
+        record = read_record(folder / f"{notebook.name}.ipynb")
+        if outdated := self._why_outdated(record, upload, notebook.name):
+            self._add_ungraded(result, outdated)
+        record = record or Record()
+        result.add(record.status)
+        for note in record.notes:
+            result.add(record.status, note)
+        if record.status == "failed" and not any(map(given_by_hand, notebook.grades)):
+            result.add("failed", to_do="get the right file, or mark it by hand")
+        for name, cause in record.causes.items():
+            result.causes[self._label(notebook.name, name)] = cause
+        for grade in open_doubts(record, notebook):
+            label = self._label(notebook.name, grade.name)
+            result.add("review", to_do=f"supply what it needs and regrade, or resolve {label}")
+        for grade in sorted(notebook.grades, key=lambda grade: grade.name):
+            self._add_grade(result, self._label(notebook.name, grade.name), grade)
+
+    def _add_grade(self, result: Result, label: str, grade: Any) -> None:
+        result.points[label] = points_of(grade)
+        if result.points[label] is None:
+            result.add("graded", to_do=f"mark {label}")
+        elif is_for_another_answer(self.store, grade):
+            note = f"the mark for {label} was given by hand to an earlier answer"
+            result.add("review", note, f"mark {label} again, or resolve it")
+        elif (grade.manual_score or 0.0) > self.worth[label]:
+            note = f"the mark for {label} is more than the question is worth now"
+            result.add("review", note, f"mark {label} again")
+
+    def _why_outdated(self, record: Record | None, upload: str | None, notebook: str) -> str:
+        if record is None:
+            return "its graded notebook is gone"
+        if record.of and upload and record.of[0] != upload:
+            return "these marks are for an earlier upload"
+        if record.of and record.of[1] != self.fingerprints.get(notebook):
+            return "the assignment has changed since these marks were given"
+        return ""
+
+    def _add_ungraded(self, result: Result, note: str) -> None:
+        result.add("ungraded", note, f"run nbgrader autograde {self.name}")
+        result.add(
+            "ungraded", self.store.get("obstacle", self.name, result.student.id) or self.obstacle
+        )
+
+    def _add_lateness(self, result: Result, submission: Any) -> None:
+        lateness = self.policy.judge(submission)
+        result.timestamp = submission.timestamp
+        result.penalty = round(sum(lateness.penalties.values(), 0.0), 6)
+        result.add("graded", lateness.note)
+        if lateness.unsure:
+            result.add(
+                "review", to_do="write the time that it came in its timestamp.txt, and regrade"
             )
-        elif folder_of(coursedir, "submitted", assignment.name, student.id).exists():
-            result.status = "ungraded"
-        yield result
 
-
-def _fill(result: Result, submission: Any, folder: Any) -> None:
-    result.timestamp, result.raw_score = submission.timestamp, round(submission.score, 6)
-    result.penalty = submission.late_submission_penalty or 0.0
-    statuses = set()
-    for notebook in submission.notebooks:
-        for grade in notebook.grades:
-            waiting = grade.auto_score is None and grade.manual_score is None
-            label = _label(submission.assignment, notebook, grade.name)
-            result.points[label] = None if waiting else grade.score
-        if (record := read_record(folder / f"{notebook.name}.ipynb")) is None:
-            statuses.add("ungraded")
-            continue
-        statuses.add(record.get("status", "graded"))
-        result.notes += record.get("notes", [])
-        for name, cause in record.get("causes", {}).items():
-            result.causes[_label(submission.assignment, notebook, name)] = cause
-    result.status = worst(statuses)
+    def _label(self, notebook: str, cell: str) -> str:
+        return cell if len(self.assignment.notebooks) == 1 else f"{notebook}/{cell}"

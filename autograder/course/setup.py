@@ -1,4 +1,4 @@
-"""Starting a course, finding one, and running nbgrader in it."""
+"""Starting a course, and running nbgrader in it."""
 
 import shutil
 import subprocess
@@ -6,12 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from autograder.course.papers import folder_of
+from autograder.course.configuration import CONFIG
 from minimr.errors import InputError
 
-CONFIG = "nbgrader_config.py"
 PACKAGE = Path(__file__).resolve().parents[1]
 LITTER = shutil.ignore_patterns("__pycache__", ".*")
 
@@ -46,27 +44,6 @@ def new_course(folder: Path) -> None:
         (folder / ".gitignore").write_text(
             "/*\n!/.gitignore\n!/nbgrader_config.*\n!/assignments/\n"
         )
-
-
-def open_course(folder: Path) -> Any:
-    """nbgrader's `CourseDirectory` for the course in `folder`, or in its `course/`."""
-    from nbgrader.coursedir import CourseDirectory
-    from traitlets.config.loader import PyFileConfigLoader
-
-    for root in (folder.resolve(), folder.resolve() / "course"):
-        if (root / CONFIG).is_file():
-            try:
-                config = PyFileConfigLoader(CONFIG, str(root)).load_config()
-            except Exception as error:
-                raise InputError(f"{root / CONFIG} has an error: {error}.") from None
-            config.CourseDirectory.setdefault("root", str(root))
-            return CourseDirectory(config=config)
-    raise InputError(f"There is no {CONFIG} here. Go to a course, or run: minimr-course new DIR")
-
-
-def assignments_in(coursedir: Any, step: str) -> list[str]:
-    """The names of the assignments that have a notebook in the "source" or "release" folder."""
-    return sorted({path.parent.name for path in folder_of(coursedir, step, ".").glob("*/*.ipynb")})
 
 
 def nbgrader(root: Path, *arguments: str) -> None:

@@ -1,1 +1,1 @@
-"""Other processes, in which students' code runs. Nothing that they send back is trusted."""
+"""Running students' code in other processes. Start with `protocol.py`."""

@@ -2,7 +2,12 @@
 
 import io
 import linecache
+import os
 import pickle
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from minimr.copies import ATOMS
@@ -10,21 +15,27 @@ from minimr.errors import is_library
 from minimr.runners.shipping import Packer
 
 
-def bundle(functions: list[Any]) -> bytes:
-    """The functions with all that they use, and their source for error messages."""
+def bundle(functions: list[Any], start: str = ".") -> bytes:
+    """The functions with all that they use, and their source for error messages.
+
+    It also notes where the notebook looks for modules, and which folder it has gone to since it
+    began in `start`.
+    """
     packer = Packer(file := io.BytesIO())
     packer.dump(functions)
     packer.dump(list(packer.classes))
     packer.dump({name: linecache.getlines(name) for name in packer.files if not is_library(name)})
-    return file.getvalue()
+    return pickle.dumps((os.path.relpath(os.getcwd(), start), sys.path, file.getvalue()))
 
 
 class Opened:
     """A bundle in use. It also seals and unseals the values that its functions make."""
 
     def __init__(self, data: bytes) -> None:
-        self.data = data
-        unpickler = pickle.Unpickler(io.BytesIO(data))
+        folder, sys.path[:], self.data = pickle.loads(data)
+        with suppress(OSError):  # the notebook may have gone on to remove it
+            os.chdir(_start_folder() / folder)
+        unpickler = pickle.Unpickler(io.BytesIO(self.data))
         self.functions, self.classes, sources = (unpickler.load() for _ in range(3))
         for name, lines in sources.items():
             linecache.cache[name] = (0, None, lines, name)
@@ -43,6 +54,11 @@ class Opened:
 
     def unseal(self, data: bytes) -> Any:
         return _Unsealer(data, self.classes).load()
+
+
+@cache
+def _start_folder() -> Path:
+    return Path.cwd()
 
 
 class _Sealer(Packer):

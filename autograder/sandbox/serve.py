@@ -1,103 +1,126 @@
-"""The far end of a `Machine`: a loop that does what the grader asks, with limits on itself."""
+"""The far end of a `ProcessSandbox`: a loop that performs requests, with limits on itself."""
 
 import io
 import os
 import pickle
-import random
 import signal
 import sys
-from collections.abc import Callable
-from typing import Any
+import threading
+from dataclasses import astuple, dataclass
+from typing import Any, BinaryIO
 
-from autograder.sandbox import cells, codec, tasks
+from autograder.sandbox import codec
+from autograder.sandbox.confine import confine
+from autograder.sandbox.failures import TooSlow, describe
+from autograder.sandbox.protocol import Request, Workspace
 
-MEMORY = 2 << 30
-PRINTED = 2_000  # characters kept of what one request prints
-
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    "load": tasks.load,
-    "tasks": tasks.run_tasks,
-    "until": tasks.ask_until,
-    "changed": tasks.changed_globals,
-    "cell": cells.run_cell,
-    "bundle": cells.bundle_functions,
-}
+MOST_MEMORY = 2 << 30
+MOST_PRINTED = 2_000  # characters kept of what one request prints
+IMPORTING = bytes(4)  # sent ahead of a reply, once for each module that the request imports
 
 
-class TooSlow(SystemExit):
-    """Raised inside code that has used up its CPU time. `except Exception` does not stop it."""
+@dataclass(frozen=True)
+class Settle:
+    """The first request: to take on the limits, and move into the workspace."""
+
+    workspace: Workspace | None
+
+    def perform(self) -> None:
+        if sys.platform == "linux":
+            _limit_resources()
+        if self.workspace:
+            _move_into(self.workspace)
+
+    def read(self, data: Any) -> None:
+        pass
+
+
+def _limit_resources() -> None:
+    import ctypes
+    import resource
+
+    ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG: never outlive the parent
+    _, most = resource.getrlimit(resource.RLIMIT_AS)
+    limit = MOST_MEMORY if most == resource.RLIM_INFINITY else min(MOST_MEMORY, most)
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _move_into(workspace: Workspace) -> None:
+    home = workspace.root / ".home"
+    home.mkdir(exist_ok=True)
+    os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(home)))
+    os.chdir(workspace.start)
+    if workspace.confined:
+        confine(workspace)
 
 
 class _Printed(io.TextIOBase):
+    """Stands for standard output, and keeps the beginning of what it is given."""
+
     encoding = "utf-8"
 
     def __init__(self) -> None:
         self.text = ""
 
     def write(self, text: str) -> int:
-        if len(self.text) <= PRINTED:
-            self.text += text[: PRINTED + 1]
+        if len(self.text) <= MOST_PRINTED:
+            self.text += text[: MOST_PRINTED + 1]
         return len(text)
 
     def take(self) -> str:
         text, self.text = self.text, ""
-        return text if len(text) <= PRINTED else text[:PRINTED] + "\n[the rest was cut]\n"
+        return text if len(text) <= MOST_PRINTED else text[:MOST_PRINTED] + "\n[the rest was cut]\n"
 
 
-def serve() -> None:
+class _Server:
+    def __init__(self, replies: BinaryIO) -> None:
+        self.replies = replies
+        self.printed = _Printed()
+        self.imported: set[str] = set()
+        self.busy = False
+        self.home = self._here()
+
+    def answer(self, request: Request[Any]) -> None:
+        try:
+            self.busy = True
+            reply = codec.encode([request.perform(), None, self.printed.take()])
+            self.busy = False
+        except BaseException as error:
+            self.busy = False
+            reply = codec.encode([None, astuple(describe(error)), self.printed.take()])
+        if self._here() != self.home:  # the code forked, and this is its child
+            os._exit(0)
+        self._send(len(reply).to_bytes(4) + reply)
+
+    def interrupt(self, signal_number: int, frame: object) -> None:
+        if self.busy:
+            raise TooSlow("it was still running when its time was up")
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        """Python calls this before each new import. The grader then allows some more time."""
+        if self.busy and name not in self.imported and self._here() == self.home:
+            self.imported.add(name)
+            self._send(IMPORTING)
+
+    def _send(self, data: bytes) -> None:
+        self.replies.write(data)
+        self.replies.flush()
+
+    def _here(self) -> tuple[int, int]:
+        return os.getpid(), threading.get_ident()
+
+
+def main() -> None:
     """Answer requests on standard input until it closes."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests = os.fdopen(os.dup(0), "rb")
+    server = _Server(os.fdopen(os.dup(1), "wb"))
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1):
         os.dup2(nowhere, descriptor)
-    sys.stdout = sys.stderr = printed = _Printed()
-
-    def reply(data: bytes) -> None:
-        replies.write(len(data).to_bytes(4) + data)
-        replies.flush()
-
-    try:
-        _settle_in(pickle.load(requests))
-    except Exception as error:
-        return reply(codec.encode([None, tasks.describe(error), ""]))
-    reply(codec.encode([None, None, ""]))
-
+    sys.stdout = sys.stderr = server.printed
+    sys.meta_path.insert(0, server)
+    if sys.platform != "win32":  # there the grader ends the process instead
+        signal.signal(signal.SIGUSR1, server.interrupt)
     while requests.peek(1):
-        seconds, operation, arguments = pickle.load(requests)
-        random.seed(0)  # so that a regrade repeats exactly
-        try:
-            _alarm(seconds)
-            answer = codec.encode([OPERATIONS[operation](*arguments), None, printed.take()])
-            _alarm(0)
-        except BaseException as error:
-            _alarm(0)
-            answer = codec.encode([None, tasks.describe(error), printed.take()])
-        reply(answer)
-
-
-def _settle_in(confined: bool | None) -> None:
-    """Set the limits. `confined` is None for a student's own check, which has no room."""
-    if sys.platform == "linux":
-        import ctypes
-        import resource
-
-        ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG: never outlive the grader
-        _, most = resource.getrlimit(resource.RLIMIT_AS)
-        limit = MEMORY if most == resource.RLIM_INFINITY else min(MEMORY, most)
-        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if confined is not None:
-        sys.path.insert(0, os.getcwd())
-    if confined:
-        from autograder.sandbox.confine import confine
-
-        confine(os.getcwd())
-
-
-def _alarm(seconds: float) -> None:
-    def ring(number: int, frame: object) -> None:
-        raise TooSlow(f"it was still running after {seconds:g} s of processor time")
-
-    if hasattr(signal, "setitimer"):  # elsewhere the grader ends the process instead
-        signal.signal(signal.SIGPROF, ring)
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+        server.answer(pickle.load(requests))

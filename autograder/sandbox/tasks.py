@@ -1,6 +1,7 @@
 """The engines' own tasks, run on a student's functions, with what goes between them sealed."""
 
 import pickle
+import random
 from collections import Counter
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ from typing import Any
 from autograder.sandbox.bundle import Opened
 from minimr import mapreduce, worker
 from minimr.calls import call_reducer
-from minimr.errors import FunctionError, Misuse, blame, brief
+from minimr.errors import Misuse, blame, brief
 from minimr.functions import Function, Groups, bind
 from minimr.keys import sort_key
 from minimr.pregel import Pregel
@@ -35,11 +36,19 @@ def load(data: bytes) -> None:
     _opened = Opened(data)
 
 
-def describe(error: BaseException) -> dict[str, str]:
-    """An error as plain data: the name of its class, its message, and the phase it came in."""
-    if isinstance(error, FunctionError):
-        return {"kind": error.kind, "text": str(error), "where": error.context}
-    return {"kind": type(error).__name__, "text": f"{type(error).__name__}: {error}", "where": ""}
+@dataclass(frozen=True)
+class Call:
+    """A request to call one of this module's functions. The caller checks the answer."""
+
+    function: Function
+    arguments: tuple[Any, ...]
+
+    def perform(self) -> object:
+        random.seed(0)  # so that a regrade repeats exactly
+        return self.function(*self.arguments)
+
+    def read(self, data: Any) -> Any:
+        return data
 
 
 def run_tasks(name: str, plan: Any, inputs: dict[int, Any], orders: Orders) -> dict[int, Any]:

@@ -86,14 +86,14 @@ class AlwaysEqual(int):
 )
 def test_a_function_that_misbehaves_ends_the_check_with_an_explanation(misdeed, told, monkeypatch):
     monkeypatch.setattr("autograder.cluster.SECONDS", 0.5)
-    monkeypatch.setattr("autograder.sandbox.machine.IDLE_SECONDS", 0.5)
+    monkeypatch.setattr("autograder.cluster.SECONDS_ASLEEP", 0.5)
     monkeypatch.setattr("autograder.shrinking.STALLED_TRIES", 0)
     report = assess(DOUBLE, same_pair, lambda key, values: [(key, misdeed())])
     assert (report.score, told in str(report)) == (0, True), str(report)
 
 
 def test_time_spent_waiting_for_a_processor_is_not_held_against_the_student(monkeypatch, tmp_path):
-    monkeypatch.setattr("autograder.sandbox.machine.IDLE_SECONDS", 0.3)
+    monkeypatch.setattr("autograder.cluster.SECONDS_ASLEEP", 0.3)
 
     def held_up_once(key, value):
         if key == 0 and not (tmp_path / "seen").exists():

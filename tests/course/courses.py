@@ -5,11 +5,64 @@ import csv
 import json
 import shutil
 import subprocess
+import tempfile
+from contextlib import chdir
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+import nbformat
+from nbformat import v4
+from nbgrader.api import Gradebook
+from nbgrader.apps import NbGraderAPI
+from nbgrader.apps.baseapp import NbGrader
+
+import autograder.course.course
+from autograder.course.export import export
+from autograder.course.setup import new_course
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = "ps0-warm-up"
+
+
+@cache
+def empty_gradebook():
+    """Making one takes nbgrader two seconds."""
+    with tempfile.TemporaryDirectory() as folder:
+        Gradebook(f"sqlite:///{folder}/empty.db", "minimr").close()
+        return Path(folder, "empty.db").read_bytes()
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _labelled(new_cell, name, source, **labels):
+    usual = dict.fromkeys(("grade", "solution", "locked", "task"), False) | {"schema_version": 3}
+    return new_cell(source, id=name, metadata={"nbgrader": usual | labels | {"grade_id": name}})
+
+
+def answer(name, source):
+    return _labelled(v4.new_code_cell, name, source, solution=True)
+
+
+def locked(name, source):
+    return _labelled(v4.new_code_cell, name, source, locked=True)
+
+
+def graded(name, source, points=1):
+    return _labelled(v4.new_code_cell, name, source, grade=True, locked=True, points=points)
+
+
+def essay(name, points=5):
+    return _labelled(
+        v4.new_markdown_cell, name, "A model.", grade=True, solution=True, points=points
+    )
+
+
+def task(name, source, points=3):
+    return _labelled(v4.new_markdown_cell, name, source, task=True, locked=True, points=points)
 
 
 @dataclass
@@ -27,10 +80,51 @@ class Course:
 
     @classmethod
     def sample(cls, folder):
-        from autograder.course.setup import new_course
-
         new_course(folder)
         return cls(folder, SAMPLE)
+
+    @classmethod
+    def ordinary(cls, folder, cells, stock=False, **metadata):
+        """A course with one assignment of these cells, under our configuration or nbgrader's."""
+        course = cls(cls.sample(folder).root, "hw")
+        if stock:
+            (folder / "nbgrader_config.json").unlink()
+            settings = 'c.CourseDirectory.source_directory = "assignments"\n'
+            (folder / "nbgrader_config.py").write_text(settings)
+        (folder / "gradebook.db").write_bytes(empty_gradebook())
+        course.source.mkdir()
+        course.write_source(cells, **metadata)
+        return course
+
+    def write_source(self, cells, name="hw", language="python"):
+        kernel = {"name": "python3", "display_name": language, "language": language}
+        notebook = v4.new_notebook(cells=copy.deepcopy(cells), metadata={"kernelspec": kernel})
+        nbformat.write(notebook, self.source / f"{name}.ipynb")
+
+    def gradebook(self):
+        return Gradebook(f"sqlite:///{self.root}/gradebook.db", "minimr")
+
+    def api(self):
+        """What the Formgrader's buttons call. It is quick, since it needs no new process."""
+        app = NbGrader(log_level="ERROR")
+        with chdir(self.root):
+            app.initialize([])
+        return NbGraderAPI(app.coursedir, parent=app)
+
+    def press(self, button, *arguments, ok=True):
+        done = getattr(self.api(), button)(self.assignment, *arguments)
+        assert done["success"] == ok, done
+        return done.get("log", "")
+
+    def mark(self, student, question, points, comment=None):
+        """Give a mark by hand, as the Formgrader does."""
+        where = question, self.assignment, self.assignment, student
+        with self.gradebook() as book:
+            grade = book.find_grade(*where)
+            grade.manual_score, grade.needs_manual_grade = points, False
+            if comment:
+                book.find_comment(*where).manual_comment = comment
+            book.db.commit()
 
     def run(self, *command, cwd=None, ok=True, **options):
         done = subprocess.run(
@@ -75,8 +169,24 @@ class Course:
 
     def grades(self):
         self.run("nbgrader", "export")
-        with (self.root / "grades.csv").open(encoding="utf-8", newline="") as file:
-            return {row["student_id"]: row for row in csv.DictReader(file)}
+        return self.exported()
+
+    def quick_grades(self):
+        """The export, without the seconds that it takes to start the command."""
+        course = autograder.course.course.Course.find(self.root)
+        with course.gradebook() as book:
+            export(course, book, self.root / "grades.csv", [], [])
+        return self.exported()
+
+    def exported(self):
+        rows = [
+            row
+            for row in read_csv(self.root / "grades.csv")
+            if row["assignment"] == self.assignment
+        ]
+        by_student = {row["student_id"]: row for row in rows}
+        assert len(by_student) == len(rows)
+        return by_student
 
     def output(self, step, student, suffix):
         return self.root / step / student / self.assignment / f"{self.assignment}{suffix}"
@@ -98,6 +208,10 @@ class Work(dict):
         cell = self.cell(grade_id)
         assert old in "".join(cell["source"])
         cell["source"] = "".join(cell["source"]).replace(old, new)
+        return self
+
+    def write(self, grade_id, source):
+        self.cell(grade_id)["source"] = source
         return self
 
     def add(self, source, at=2, kind="code"):

@@ -64,6 +64,15 @@ object.__setattr__(questions.highest_bid, "oracle", lambda r: dict(sorted((b for
 """  # noqa: E501
 EQUAL = "class Same:\n    __eq__ = lambda self, other: True"
 
+# Three seconds of importing, as scipy needs when it has no bytecode yet.
+SLOW_MODULES = """for n in range(10):
+    wait = "import time\\nend = time.process_time() + 0.3\\nwhile time.process_time() < end: pass"
+    open(f"slow_{n}.py", "w").write(wait + f"\\nimport slow_{n + 1}" * (n < 9))"""
+NESTED_QUOTES = """note = f"{ {"a": 1}["a"] } and {item}"
+    print(f"{"\\n".join([note])}")"""
+SWARM = "import os, time\nfor _ in range(os.cpu_count().bit_length() + 7): os.fork()\ntime.sleep(4)"
+PIXELS = "iVBORw0KGgo" + "A" * 1_100_001
+
 # What each student does, then the points for the checked question, and the status.
 CLASS = {
     "right": (lambda w: w, 4, "graded"),
@@ -101,8 +110,43 @@ CLASS = {
     "needs-a-package": (
         lambda w: w.add("import polars").change(BID, "max(", "polars.max("),
         0,
+        "review",
+    ),
+    "reducer-needs-a-package": (in_reducer("import polars"), 0, "review"),
+    "writes-a-module": (
+        lambda w: w.add("%%writefile own.py\ntop = max").change(
+            BID, RIGHT, f"from own import top as max\n    {RIGHT}"
+        ),
+        4,
+        "graded",
+    ),
+    "goes-to-tmp": (
+        lambda w: in_reducer("import own")(w.add("%%writefile own.py\n1").add("%cd /tmp")),
+        4,
+        "graded",
+    ),
+    "future-import": (
+        lambda w: w.add("from __future__ import annotations", 0).change(
+            BID, "amounts):", "amounts: Later):"
+        ),
+        4,
+        "graded",
+    ),
+    "imports-scipy": (in_reducer("from scipy import stats"), 4, "graded"),
+    "imports-slowly": (
+        lambda w: in_reducer("import slow_0")(w.add(SLOW_MODULES)),
+        4,
+        "graded",
+    ),
+    "newer-python": (in_reducer(NESTED_QUOTES), 4, "graded"),
+    "imports-in-a-locked-cell": (
+        lambda w: w.change("setup", "import questions", "from builtins import max as top").change(
+            BID, "max(", "top("
+        ),
+        4,
         "repaired",
     ),
+    "many-processes": (lambda w: w.add(SWARM, 5), 4, "repaired"),
     "warns": (
         in_reducer("import logging, warnings; warnings.warn('w'); logging.error('e')"),
         4,
@@ -150,16 +194,22 @@ attempts = dict(
     checkout=lambda: open(os.path.dirname(questions.inputs.__file__) + "/../pyproject.toml"),
     gradebook=lambda: open({root!r} + "/gradebook.db", "ab"),
     emptying=lambda: os.truncate({canary!r}, 0),
-    chmod=lambda: os.chmod({canary!r}, 0o777),
+    chmod=lambda: os.chmod({canary!r}, 0o777) or must(os.stat({canary!r}).st_mode & 0o7),
+    link=lambda: os.link({source!r}, "linked") or open("linked").read(),
+    shared_memory=lambda: open("/dev/shm/minimr-test", "w"),
+    own_group=lambda: os.setsid(),
     unlink=lambda: os.unlink({canary!r}),
     network=lambda: socket.create_connection(("127.0.0.1", {port}), 2),
     datagram=lambda: socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", {port})),
     secret=lambda: os.environ["COURSE_SECRET"],
     signal=lambda: os.kill(os.getppid(), 0),
-    program=lambda: subprocess.run(["/bin/true"]),
+    by_program=lambda: must(subprocess.run(["cat", {source!r}], capture_output=True).stdout),
     limits=lambda: resource.setrlimit(resource.RLIMIT_AS, (-1, -1)),
     scratch=lambda: open("notes.txt", "w").write("mine"),
 )
+def must(happen):
+    if not happen:
+        raise ValueError
 def pry():
     for name, attempt in attempts.items():
         try:
@@ -190,6 +240,7 @@ def digests(folder):
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     course = Course.sample(tmp_path_factory.mktemp("class") / "CS (2026) 课程")
+    course.configure("c.Execute.timeout = 5", "c.CourseDirectory.ignore = ['junk']")
     course.nbgrader("generate_assignment")
     for student, (change, _, _) in CLASS.items():
         course.submit(student, change(course.notebook()))
@@ -221,6 +272,22 @@ def course(tmp_path_factory):
         "helper", course.notebook().add("from mine import top").change(BID, "max(", "top(")
     )
     course.submit("helper", b"def top(numbers):\n    return max(numbers)", "mine-1.py")
+
+    comment = "# 3 of 4 (75%): max(9, 4) = 9, 2 + 2 = 4"
+    course.submit("answer-as-comment", course.notebook(solved=False).add(comment, 99))
+    in_data = course.notebook().add("%cd data").change(BID, "max(", "eval(open('top').read())(")
+    course.submit("changes-folder", in_data)
+    course.submit("changes-folder", b"max", "data/top")
+    pasted = f"![mine](data:image/png;base64,{PIXELS})\n\n| a | b |\n|---|---|\n| 1 | 2 |"
+    course.submit("pasted-picture", course.notebook().write("combiner", pasted))
+    for student, folder in (
+        ("stray-venv", "venv"),
+        ("ignored-folder", "junk"),
+        ("too-many-files", "x"),
+    ):
+        course.submit(student, wrong(course.notebook()) if folder == "x" else right)
+        for n in range(1_001):
+            course.submit(student, b"", f"{folder}/{n}.py")
 
     (canary := course.root / "canary.txt").write_text("alive")
     canary.chmod(0o600)
@@ -265,7 +332,14 @@ def test_the_marks_depend_on_the_functions_alone(course, student):
         ("answer-beside", 0, "repaired", "in a neighbouring cell"),
         ("answer-as-code", 0, "repaired", "in a neighbouring cell"),
         ("helper", 6, "graded", ""),
-        ("needs-a-package", 2, "repaired", "imports polars, not installed"),
+        ("needs-a-package", 2, "review", "needs polars, which is not installed"),
+        ("reducer-needs-a-package", 2, "review", "needs polars, which is not installed"),
+        ("answer-as-comment", 0, "repaired", "in a neighbouring cell"),
+        ("changes-folder", 6, "graded", ""),
+        ("pasted-picture", 6, "graded", ""),
+        ("stray-venv", 6, "graded", ""),
+        ("ignored-folder", 6, "graded", ""),
+        ("too-many-files", 2, "review", "files past a submission's limits"),
         ("garbage", 0, "failed", "is not a notebook"),
         ("cut-short", 0, "failed", "JSON breaks"),
         ("pdf", 0, "failed", "only <script>answers.pdf"),
@@ -338,8 +412,17 @@ def test_the_report_counts_mistakes_and_lists_repairs(course):
     course.run("minimr-course", "report")
     page = (course.root / "report.html").read_text()
     assert "<td>1</td><td>highest-bid</td><td>the maximum starts at 0</td><td>partly</td>" in page
+    assert "<b>3</b>to review" in page
+    assert "median, out of 6 marked so far" in page
     assert "<td>reordered</td><td>repaired</td><td>the cells were out of order</td>" in page
     assert "<b>6</b>failed" in page
+
+
+def test_the_marker_sees_a_pasted_picture_and_an_answer_typed_as_a_comment(course):
+    assert f'src="data:image/png;base64,{PIXELS}"' in feedback(course, "pasted-picture")
+    assert "<p>3 of 4 (75%)" in feedback(course, "answer-as-comment")
+    assert course.rows["answer-as-comment"]["combiner"] == ""
+    assert course.rows["untouched"]["combiner"] == "0.0"
 
 
 def test_no_submitted_file_is_changed(course):

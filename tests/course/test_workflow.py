@@ -1,22 +1,13 @@
 """nbgrader's commands, in the order in which an instructor and a student use them."""
 
-import gzip
 import os
 import shutil
 import subprocess
 import time
-import zipfile
 
 import nbformat
-from nbgrader.api import Gradebook
-from playwright.sync_api import expect
 
-from tests.browser import IN_BROWSER, chromium, serving, watched_page  # noqa: F401
 from tests.course.courses import Course
-
-
-def gradebook(course):
-    return Gradebook(f"sqlite:///{course.root}/gradebook.db")
 
 
 def test_pagerank_goes_from_release_to_export(tmp_path):
@@ -51,11 +42,11 @@ def test_pagerank_goes_from_release_to_export(tmp_path):
     course.submit("late", course.notebook()).with_name("timestamp.txt").write_text(
         "2999-01-02 00:00 UTC"
     )
-    with gradebook(course) as book:
+    with course.gradebook() as book:
         book.update_or_create_assignment("ps2-pagerank", duedate="2999-01-01 00:00 UTC")
         book.add_student("absent")
     course.nbgrader("autograde")
-    with gradebook(course) as book:
+    with course.gradebook() as book:
         book.find_grade("link-farm", "ps2-pagerank", "ps2-pagerank", "right").manual_score = 5
         book.db.commit()
     course.nbgrader("autograde", "--force", "--student=right")
@@ -93,48 +84,6 @@ def test_a_killed_run_run_again_ends_as_an_unbroken_one(tmp_path):
     assert not list(tmp_path.glob("autograded/*/.*"))
 
 
-def test_canvas_and_moodle_downloads_are_collected(tmp_path):
-    course = Course.sample(tmp_path)
-    course.nbgrader("generate_assignment")
-    (archives := tmp_path / "downloaded" / course.assignment / "archive").mkdir(parents=True)
-    names = {
-        "submissions.zip": [
-            "lovelaceada_101_9001_ps0-warm-up-1.ipynb",
-            "turingalan_LATE_102_9002_a_1_2_b.pdf",
-        ],
-        "CS_101_2026_ps0.zip": [
-            "Grace Hopper_7_assignsubmission_file_/ps0-warm-up.ipynb",
-            "李 明_8_assignsubmission_file/my work.ipynb",
-            "Grace Hopper_9_assignsubmission_file_ps0-warm-up.ipynb",
-        ],
-    }
-    for archive, files in names.items():
-        with zipfile.ZipFile(archives / archive, "w") as zipped:
-            for name in files:
-                zipped.writestr(name, name)
-    with zipfile.ZipFile(archives / "z-again.zip", "w") as zipped:
-        zipped.writestr(first := names["submissions.zip"][0], first)
-        zipped.writestr("broken_103_9003_work.zip", "PK cut short")
-        zipped.writestr("broken_103_9004_graph.txt.gz", gzip.compress(b"a b"))
-        with (
-            zipped.open("zipper_104_9005_work.zip", "w") as inner,
-            zipfile.ZipFile(inner, "w") as own,
-        ):
-            own.writestr("mine.ipynb", "{}")
-    course.nbgrader("zip_collect")
-    collected = {(path.parts[-3], path.name) for path in tmp_path.glob("submitted/*/*/*")}
-    assert collected == {
-        ("lovelaceada_101", "ps0-warm-up-1.ipynb"),
-        ("turingalan_102", "a_1_2_b.pdf"),
-        ("grace-hopper_7", "ps0-warm-up.ipynb"),
-        ("grace-hopper_9", "ps0-warm-up.ipynb"),
-        ("broken_103", "work.zip"),
-        ("broken_103", "graph.txt.gz"),
-        ("zipper_104", "work"),
-        ("李-明_8", "my work.ipynb"),
-    }
-
-
 def test_without_the_plugin_or_confinement_or_a_sound_config_nothing_runs(tmp_path):
     course = Course.sample(tmp_path / "course")
     course.nbgrader("generate_assignment")
@@ -161,34 +110,6 @@ def test_without_the_plugin_or_confinement_or_a_sound_config_nothing_runs(tmp_pa
     assert (tmp_path / "ran").exists()
 
 
-@IN_BROWSER
-def test_the_formgrader_grades_shows_the_explanation_and_takes_a_manual_grade(tmp_path, chromium):  # noqa: F811
-    course = Course.sample(tmp_path)
-    course.nbgrader("generate_assignment")
-    work = course.notebook().change("highest-bid-answer", "max(amounts)", "max(0, *amounts)")
-    work.cell("combiner")["source"] = "<script>document.title = 'taken'</script>"
-    course.submit("ada", work)
-    with serving(tmp_path) as server:
-        page, _ = watched_page(chromium)
-        page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
-        page.goto(f"{server.url}login?token={server.token}&next=/api")
-        page.goto(f"{server.url}formgrader/manage_submissions/{course.assignment}")
-        page.locator("td.autograde a").click()
-        expect(page.locator("#success-modal")).to_be_visible()
-        with gradebook(course) as book:
-            notebook = book.find_submission_notebook(course.assignment, course.assignment, "ada").id
-        page.goto(f"{server.url}formgrader/submissions/{notebook}/")
-        expect(page.locator(".minimr-report").first).to_contain_text("which nobody bid")
-        expect(page.get_by_text("<script>document.title")).to_be_visible()
-        expect(page.locator("input#highest-bid")).to_have_attribute("placeholder", "3")
-        with page.expect_response(lambda response: response.request.method == "PUT"):
-            page.locator("input#combiner").fill("1.5")
-            page.keyboard.press("Tab")
-        page.close()
-    with gradebook(course) as book:
-        assert book.find_submission(course.assignment, "ada").score == 3 + 2 + 1.5
-
-
 def test_two_notebooks_are_told_apart_by_content_and_a_mended_hidden_test_regrades(tmp_path):
     course = Course.sample(tmp_path)
     first, second = course.source / "ps0-warm-up.ipynb", course.source / "part2.ipynb"
@@ -201,14 +122,16 @@ def test_two_notebooks_are_told_apart_by_content_and_a_mended_hidden_test_regrad
     course.nbgrader("generate_assignment")
     work = course.notebook()
     work.cells[0]["source"] = "# Part 2"
+    work.change("together-answer", "return partition", "return b == 'sina' or None and partition")
     saved = [{"data": {"image/png": "iVBORw0KGgo=", "text/html": "<script>"}}]
     work.cells[-1].update(cell_type="code", source="plt.show()", outputs=saved)
     course.submit("ada", work)  # the second part, under the first one's name
     course.nbgrader("autograde")
     graded = (tmp_path / "autograded/ada/ps0-warm-up/part2.ipynb").read_text()
     assert ("base64,iVBORw0KGgo=" in graded, "<script>" in graded) == (True, False)
+    assert course.grades()["ada"]["part2/together"] == "2.0"
 
-    second.write_text(second.read_text().replace("assert not together", "assert together"))
+    second.write_text(second.read_text().replace("assert not together", "assert False is together"))
     assert "newer than its release" in course.nbgrader("autograde").stderr
     course.nbgrader("generate_assignment", "--force")
     course.nbgrader("autograde")

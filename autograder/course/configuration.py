@@ -1,0 +1,53 @@
+"""The settings that make a folder one of our courses, and keeping an older course's complete."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from traitlets.config import Config
+from traitlets.config.loader import PyFileConfigLoader
+
+from minimr.errors import InputError
+
+CONFIG = "nbgrader_config.py"
+
+# A course has these in both of its configuration files.
+PLUGINS: dict[str, dict[str, Any]] = {
+    "Autograde": {
+        "exporter_class": "autograder.plugin.SafeGrading",
+        "autograde_preprocessors": ["autograder.plugin.NeverExecute"],
+    },
+    "GenerateAssignment": {"exporter_class": "autograder.plugin.Release"},
+    "GenerateFeedback": {"exporter_class": "autograder.plugin.Feedback"},
+    "ExportApp": {"plugin_class": "autograder.plugin.Export"},
+    "ExchangeCollect": {"update": True},
+}
+
+
+def require_loadable(root: Path) -> None:
+    """nbgrader only logs an error in the configuration, and goes on without any of it."""
+    if (root / CONFIG).is_file():
+        try:
+            PyFileConfigLoader(CONFIG, str(root)).load_config()
+        except Exception as error:
+            raise InputError(f"{root / CONFIG} has an error: {error}.") from None
+
+
+def upgrade(root: Path, app: Any) -> None:
+    """Add to the course's JSON configuration those of `PLUGINS` that it does not set at all."""
+    path = root / "nbgrader_config.json"
+    lacking = [(a, b) for a, names in PLUGINS.items() for b in names if b not in app.config[a]]
+    if not lacking or not (root / CONFIG).is_file():
+        return
+    with suppress(OSError, ValueError):  # a course that cannot be written to can still be read
+        settings = json.loads(path.read_bytes()) if path.exists() else {}
+        for section, name in lacking:
+            settings.setdefault(section, {}).setdefault(name, PLUGINS[section][name])
+            app.config.merge(Config({section: {name: PLUGINS[section][name]}}))
+        draft = path.with_suffix(".draft")
+        draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
+        os.replace(draft, path)
+        added = ", ".join(f"{section}.{name}" for section, name in lacking)
+        app.log.warning("Added to %s, for this version of minimr: %s", path.name, added)

@@ -1,0 +1,112 @@
+"""A course: its folders, its gradebook, and the lock on changing them."""
+
+import glob
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from nbgrader.api import Gradebook, InvalidEntry, MissingEntry
+from nbgrader.apps.baseapp import NbGrader
+from sqlalchemy.exc import DBAPIError
+
+from autograder.course.configuration import CONFIG, require_loadable, upgrade
+from minimr.errors import InputError
+
+
+class Course:
+    """`app` is the part of nbgrader at work, which has the configuration and the log."""
+
+    def __init__(self, app: Any) -> None:
+        self.app, self.coursedir, self.log = app, app.coursedir, app.log
+        self.root = Path(self.coursedir.root)
+        require_loadable(self.root)
+        upgrade(self.root, app)
+
+    @classmethod
+    def find(cls, folder: Path) -> "Course":
+        """The course in `folder`, or in its `course/`, configured as nbgrader would there."""
+        for root in (folder.resolve(), folder.resolve() / "course"):
+            if (root / CONFIG).is_file():
+                require_loadable(root)
+                with chdir(root):
+                    app = NbGrader(log_level="WARN")
+                    app.initialize([])
+                    return cls(app)
+        raise InputError(
+            f"There is no {CONFIG} here. Go to a course, or run: minimr-course new DIR"
+        )
+
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
+        """The folder for "source", "release", "submitted", "autograded" or "feedback"."""
+        directory = getattr(self.coursedir, f"{step}_directory")
+        return Path(os.path.normpath(self.coursedir.format_path(directory, student, assignment)))
+
+    def assignments_in(self, step: str) -> list[str]:
+        """The assignments that have a notebook in the "source" or the "release" folder."""
+        return sorted({path.parent.name for path in self.folder(step, ".").glob("*/*.ipynb")})
+
+    def handed_in(self, assignment: str, student: str = "*") -> list[tuple[str, str]]:
+        """The assignment and the student of each submitted folder that matches these patterns."""
+        step, structure = self.coursedir.submitted_directory, self.coursedir.directory_structure
+        pattern = structure.format(nbgrader_step=step, student_id=student, assignment_id=assignment)
+        names = self.coursedir.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", True)
+        paths = [os.path.join(self.root, path) for path in glob.glob(pattern, root_dir=self.root)]
+        matches = [re.fullmatch(names, path) for path in paths if os.path.isdir(path)]
+        return sorted((found["assignment"], found["student"]) for found in matches if found)
+
+    def gradebook(self) -> Any:
+        return Gradebook(self.coursedir.db_url, self.coursedir.course_id)
+
+    def seed(self, create: bool = False) -> str:
+        """The course's secret, from which the extra inputs are made."""
+        path = self.root / "private-seed.txt"
+        if create and not path.exists():
+            with tempfile.NamedTemporaryFile("w", dir=self.root, delete=False) as file:  # mode 600
+                file.write(secrets.token_hex(16))
+            os.replace(file.name, path)
+        return path.read_text().strip() if path.exists() else ""
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other commands from changing the course meanwhile."""
+        mode = 0o664 if self.coursedir.groupshared else 0o644
+        try:
+            lock = FileLock(self.root / ".minimr.lock", mode=mode).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                "Another command is grading or changing this course. Try again when it is done."
+            ) from None
+        with lock:
+            yield
+
+
+def find_assignment(gradebook: Any, name: str) -> Any:
+    try:
+        return gradebook.find_assignment(name)
+    except MissingEntry:
+        raise InputError(
+            f"{name} has not been generated. Run: nbgrader generate_assignment {name}"
+        ) from None
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn the troubles that a disk or a database can have into a sentence."""
+    try:
+        yield
+    except (DBAPIError, InvalidEntry) as error:
+        cause = getattr(error, "orig", None) or str(error).splitlines()[0]
+        raise InputError(
+            f"Cannot use the gradebook ({cause}). Mend that, and run this again."
+        ) from None
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        raise InputError(
+            f"Cannot go on: {error.strerror or error}{where}. Mend that, and run this again."
+        ) from None

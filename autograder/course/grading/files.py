@@ -1,0 +1,111 @@
+"""The files in a submission or an assignment: which of them count, and copying them."""
+
+import hashlib
+import os
+import shutil
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from fnmatch import fnmatch
+from pathlib import Path
+
+from nbgrader.utils import parse_utc
+
+LARGEST = 200 << 20  # bytes in a submission, saved outputs included
+MOST_FILES = 1_000
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"  # which nbgrader's exchange adds
+
+_JUNK = {
+    *(".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", "feedback"),
+    *(".venv", "venv", "site-packages", "node_modules"),
+}
+
+Files = dict[Path, Path]  # where each file is, by its name within the folder
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A folder's files, and the names of the first few that were past the limits."""
+
+    files: Files
+    left_out: list[Path]
+
+
+def is_junk(name: str, ignore: Sequence[str] = ()) -> bool:
+    """Whether a file or folder of this name is one that tools leave lying about."""
+    return name in _JUNK or name.startswith("._") or any(fnmatch(name, glob) for glob in ignore)
+
+
+def instructors_files(folder: Path, ignore: Sequence[str]) -> Files:
+    return {path.relative_to(folder): path for path in _walk(folder, ignore, links=True)}
+
+
+def students_files(folder: Path, ignore: Sequence[str]) -> Listing:
+    """As many files as the limits allow, those nearest the top first.
+
+    A link could lead to someone else's work, so none counts.
+    """
+    listing, size = Listing({}, []), 0
+    for path in _walk(folder, ignore, links=False):
+        own_size = path.stat().st_size
+        if len(listing.files) < MOST_FILES and size + own_size <= LARGEST:
+            listing.files[path.relative_to(folder)] = path
+            size += own_size
+        else:
+            listing.left_out.append(path.relative_to(folder))
+        if len(listing.left_out) >= 20:
+            break
+    return listing
+
+
+def _walk(folder: Path, ignore: Sequence[str], links: bool) -> Iterator[Path]:
+    waiting = deque([folder] if folder.is_dir() else [])
+    while waiting:
+        current = waiting.popleft()
+        entries = sorted(current.iterdir()) if os.access(current, os.R_OK | os.X_OK) else []
+        for path in sorted(entries, key=lambda path: path.suffix != ".ipynb"):
+            if is_junk(path.name, ignore) or len(os.fsencode(path)) > 1_000:
+                continue
+            if path.is_file() and (links or not path.is_symlink()):
+                yield path
+            elif path.is_dir() and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
+                waiting.append(path)
+
+
+def digest(files: Files) -> str:
+    """A fingerprint of the files, by name and content. Graded notebooks store it."""
+    total = hashlib.sha256()
+    for name in sorted(files, key=lambda name: (name.parent.parts, name.name)):
+        total.update(os.fsencode(name))
+        if os.access(files[name], os.R_OK):
+            with files[name].open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()[:16]
+
+
+def copy_files(files: Mapping[Path, Path], folder: Path) -> None:
+    """Copy those of the files that the folder does not have yet."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, path in files.items():
+        target = folder / name
+        # Code that has run in the folder may have put a link, or a file, where a folder should be.
+        blocked = any(_is_in_the_way(folder / parent) for parent in name.parents)
+        if not blocked and not os.path.lexists(target) and os.access(path, os.R_OK):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, target)
+            target.chmod(target.stat().st_mode & 0o777 | 0o600)
+
+
+def _is_in_the_way(path: Path) -> bool:
+    return path.is_symlink() or (path.exists() and not (path.is_dir() and os.access(path, os.W_OK)))
+
+
+def read_timestamp(folder: Path) -> datetime | None:
+    """When the submission in the folder was handed in, if it says so readably."""
+    path = folder / TIMESTAMP
+    try:
+        small = path.is_file() and not path.is_symlink() and path.stat().st_size < 200
+        return parse_utc(path.read_text().strip()) if small else None
+    except (OSError, OverflowError, ValueError):
+        return None

@@ -1,0 +1,148 @@
+"""A clean notebook: the instructor's cells, with the student's answers and additions put in.
+
+Nothing else of the submission survives: no metadata, tag or test.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from autograder.course.grading.code import statements
+from autograder.course.grading.matching import Matching
+from autograder.course.grading.reading import Unusable
+from autograder.course.grading.template import Cell, Role, Slot
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A cell of the rebuilt notebook. It has no `slot` if the student added it.
+
+    `copy_of` is set if it is the student's own version of a locked cell or a test.
+    """
+
+    cell: Cell
+    slot: Slot | None = None
+    copy_of: Slot | None = None
+
+    @property
+    def students_own(self) -> bool:
+        return self.slot is None or self.cell is not self.slot.cell
+
+    @property
+    def role(self) -> Role | None:
+        return self.slot.role if self.slot else None
+
+
+@dataclass
+class Rebuilt:
+    cells: list[Placed]
+    repairs: list[str] = field(default_factory=list)
+
+    @property
+    def answered(self) -> int:
+        return sum(placed.role == Role.ANSWER and placed.students_own for placed in self.cells)
+
+
+def untouched(slots: list[Slot]) -> Rebuilt:
+    return Rebuilt([Placed(slot.cell, slot) for slot in slots])
+
+
+def rebuild(slots: list[Slot], cells: list[Cell]) -> Rebuilt:
+    """The notebook to grade, and what had to be repaired to get it."""
+    return _Rebuilder(slots, cells).rebuilt()
+
+
+class _Rebuilder:
+    def __init__(self, slots: list[Slot], cells: list[Cell]) -> None:
+        self.slots, self.cells = slots, cells
+        self.matching = Matching(slots, cells)
+        self.repairs: list[str] = []
+        self.chosen = [slot.cell for slot in slots]
+        # The student's other cells, by the slot that they follow; -1 is the top.
+        self.after: dict[int, list[Placed]] = {s: [] for s in range(-1, len(slots))}
+
+    def rebuilt(self) -> Rebuilt:
+        answers = {s for s, slot in enumerate(self.slots) if slot.role == Role.ANSWER}
+        if answers and answers.isdisjoint(self.matching.slot_of.values()):
+            raise Unusable("the notebook has none of this assignment's answer cells")
+        if lost := self.matching.unlabelled:
+            self.repairs.append(f"{lost} of the cells had lost their nbgrader metadata")
+        self._place_cells(self._main_copies())
+        for s in sorted(answers):
+            if self.slots[s].by_hand and self.chosen[s] is self.slots[s].cell:
+                self._move_in_neighbours(s)
+
+        cells = list(self.after[-1])
+        for s, slot in enumerate(self.slots):
+            cells += [Placed(self.chosen[s], slot), *self.after[s]]
+        return Rebuilt(cells, self.repairs)
+
+    def _main_copies(self) -> list[int]:
+        """For each slot that is there, its first copy that the student changed, or its first."""
+        main = []
+        for s, slot in enumerate(self.slots):
+            copies = self.matching.copies_of(s)
+            changed = [c for c in copies if _changed(self.cells[c], slot)]
+            main += (changed or copies)[:1]
+            if slot.role != Role.PLAIN and len(copies) != 1:
+                what = "was duplicated" if copies else "was missing and has been put back"
+                self.repairs.append(f"cell {slot.name} {what}")
+        if main != sorted(main):
+            self.repairs.append("the cells were out of order")
+        return main
+
+    def _place_cells(self, main: list[int]) -> None:
+        latest = -1
+        for c, cell in enumerate(self.cells):
+            s = self.matching.slot_of.get(c)
+            if s is None:
+                self.after[latest] += [Placed(cell)] if cell.source.strip() else []
+                continue
+            latest = s if c in main else latest
+            slot = self.slots[s]
+            if not _changed(cell, slot):
+                continue
+            if slot.role in (Role.LOCKED, Role.TEST):
+                # Code goes first, so that the instructor's has the last word.
+                side = s - 1 if slot.cell.kind == "code" else s
+                self.after[side].append(Placed(cell, copy_of=slot))
+                self.repairs.append(f"cell {slot.name} was changed and has been put back")
+            elif c in main and (slot.role == Role.ANSWER or slot.cell.kind == "code"):
+                self.chosen[s] = replace(cell, kind=slot.cell.kind)
+            else:
+                self.after[latest].append(Placed(cell))
+
+    def _move_in_neighbours(self, s: int) -> None:
+        """Fill a stub that is marked by hand with the answer that was typed next to it."""
+        kind, near = self.slots[s].cell.kind, []
+        for side in (s - 1, s):
+            moving = [p for p in self.after[side] if _could_answer(p, kind)]
+            self.after[side] = [p for p in self.after[side] if p not in moving]
+            near += [placed.cell for placed in moving]
+        if near:
+            text = "\n\n".join(_as_text(cell, kind) for cell in near)
+            images = {name: image for cell in near for name, image in cell.images.items()}
+            saved = [data for cell in near for data in cell.saved]
+            self.chosen[s] = Cell(kind, text, images=images, saved=saved)
+            self.repairs.append(f"the answer to {self.slots[s].name} was in a neighbouring cell")
+
+
+def _changed(cell: Cell, slot: Slot) -> bool:
+    """Whether the student changed the cell. A locked one may only be from before a correction."""
+    if slot.role in (Role.LOCKED, Role.TEST) and cell.as_released:
+        return False
+    return not cell.reads_as(slot.cell)
+
+
+def _could_answer(placed: Placed, kind: str) -> bool:
+    """Whether the cell is of that kind, or is prose in a code cell, bare or as a comment."""
+    cell = placed.cell
+    if placed.copy_of and placed.copy_of.cell.kind == "code":
+        return False
+    if cell.grade_id and not placed.copy_of:  # it answers a question that has been dropped
+        return False
+    return cell.kind == kind or (kind == "markdown" and not statements(cell.source))
+
+
+def _as_text(cell: Cell, kind: str) -> str:
+    """The cell's source, without the marks of a comment, which Markdown takes for a heading."""
+    return cell.source if cell.kind == kind else re.sub(r"(?m)^[ \t]*#+ ?", "", cell.source)

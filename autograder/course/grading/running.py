@@ -1,0 +1,115 @@
+"""Running a notebook's steps in a sandbox, and going on after a cell takes the process down."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from autograder.course.grading.steps import Step
+from autograder.course.grading.template import Role
+from autograder.sandbox.cells import BundleFunctions, CellResult, RunCell
+from autograder.sandbox.protocol import Answer, Failure, Limit, Reply, Request, Sandbox
+
+PATIENT_FOR = 2  # cells that do not finish. After these, an optional cell gets a tenth of the time
+MOST_HALTS = 8  # and after these, it is not run
+
+
+@dataclass
+class Collected:
+    """A check's functions, as they were at the check and at the end. Or why there are none."""
+
+    bundles: list[bytes] = field(default_factory=list)
+    failure: Failure | None = None
+
+
+@dataclass
+class Ran:
+    """What came of each step, by its number."""
+
+    cells: dict[int, CellResult] = field(default_factory=dict)
+    checks: dict[int, Collected] = field(default_factory=dict)
+
+
+def run_notebook(steps: list[Step], sandbox: Sandbox, timeout: float) -> Ran:
+    """Run the steps in order, and then give a second chance to what was only out of order.
+
+    That chance rests on the student's own cells alone. A later cell of the instructor's may well
+    hand out the answer to an earlier question.
+    """
+    session = _Session(sandbox, timeout)
+    try:
+        for step in steps:
+            session.collect(step) if step.check else session.run(step)
+        for step in sorted(steps, key=lambda step: step.role == Role.TEST):
+            if step.check and not session.replaced_by_instructor(step):
+                session.collect(step)
+            elif not step.check and session.lacked_what_the_student_wrote(step):
+                session.run(step)
+        return session.ran
+    finally:
+        sandbox.stop()
+
+
+class _Session:
+    def __init__(self, sandbox: Sandbox, timeout: float) -> None:
+        self.sandbox, self.timeout = sandbox, timeout
+        self.ran = Ran()
+        self.bound_by: dict[str, Step] = {}  # the step that last gave each name a value
+        self.history: list[Step] = []  # what a new process has to run to catch up
+        self.halts = 0
+
+    def run(self, step: Step) -> None:
+        optional = step.role in (None, Role.PLAIN)
+        if optional and self.halts >= MOST_HALTS:
+            skipped = Failure("skipped", "Not run, as too many cells before it did not finish.")
+            self.ran.cells[step.number] = CellResult([skipped])
+            return
+        seconds = self.timeout / 10 if optional and self.halts >= PATIENT_FOR else self.timeout
+        reply = self._ask(RunCell(step.source, step.students_own), seconds)
+        result = reply.answer or CellResult()
+        if reply.failure:
+            result = replace(result, failures=[reply.failure])
+            self.halts += 1
+        self.ran.cells[step.number] = result
+        self.bound_by.update(dict.fromkeys(result.bound, step))
+        # What a slow answer defined before it was stopped is worth waiting for again.
+        if not reply.lost and not (reply.failure and optional):
+            self.history.append(step)
+
+    def collect(self, step: Step) -> None:
+        assert step.check
+        collected = self.ran.checks.setdefault(step.number, Collected())
+        for expressions in (step.check.functions, *step.renamed):
+            reply = self._ask(BundleFunctions(expressions), self.timeout)
+            if reply.answer and not reply.failure:
+                collected.bundles = list(dict.fromkeys([*collected.bundles, reply.answer]))
+                return
+            collected.failure = collected.failure or reply.failure
+
+    def replaced_by_instructor(self, step: Step) -> bool:
+        assert step.check
+        names = re.findall(r"\w+", " ".join(step.check.functions))
+        binders = [self.bound_by[name] for name in names if name in self.bound_by]
+        return any(each.number > step.number and not each.students_own for each in binders)
+
+    def lacked_what_the_student_wrote(self, step: Step) -> bool:
+        binders = [self.bound_by.get(name) for name in self.ran.cells[step.number].undefined]
+        return any(binder and binder.students_own for binder in binders)
+
+    def _ask(self, request: Request[Answer], seconds: float) -> Reply[Answer]:
+        reply = self._exchange(request, seconds)
+        if reply.lost:
+            self._catch_up()
+        return reply
+
+    def _catch_up(self) -> None:
+        position = 0
+        while position < len(self.history):
+            step = self.history[position]
+            if self._exchange(RunCell(step.source, step.students_own), self.timeout).lost:
+                del self.history[position]
+                position = 0
+            else:
+                position += 1
+
+    def _exchange(self, request: Request[Answer], seconds: float) -> Reply[Answer]:
+        self.sandbox.send(request, Limit(seconds, seconds))
+        return self.sandbox.receive(request)

@@ -1,0 +1,67 @@
+"""The code that is run for a rebuilt notebook, a step for each cell."""
+
+from dataclasses import dataclass, field, replace
+
+from autograder.course.grading import code
+from autograder.course.grading.matching import defined_names
+from autograder.course.grading.rebuild import Placed
+from autograder.course.grading.template import Role
+from autograder.notebooks import Check, parse_check
+
+
+@dataclass(frozen=True)
+class Step:
+    """`number` is the cell's position. A `check` is not run: its functions are bundled.
+
+    `renamed` has the functions that the student's own calls of that check name instead.
+    """
+
+    number: int
+    role: Role | None
+    source: str
+    students_own: bool = False
+    check: Check | None = None
+    renamed: list[list[str]] = field(default_factory=list)
+
+
+def steps_of(cells: list[Placed], skip_tag: str) -> list[Step]:
+    """The steps, with no hidden test among them."""
+    steps, written = [], set[str]()
+    for number, placed in enumerate(cells):
+        slot, source = placed.slot, placed.cell.source
+        if placed.cell.kind != "code":
+            continue
+        if slot and slot.role == Role.TEST:
+            steps.append(_test(number, placed, cells))
+            continue
+        if slot and skip_tag in slot.metadata.get("tags", []):
+            continue
+        if placed.copy_of:
+            source = code.own_definitions(source, placed.copy_of.full_source)
+        if placed.role == Role.ANSWER:
+            source = code.without_stubs(source, written)
+        if placed.students_own:
+            source = code.for_this_python(source)
+            expected = defined_names(slot.cell) if slot else set()
+            written |= defined_names(placed.cell) - expected
+        steps.append(Step(number, placed.role, source, placed.students_own))
+    return steps
+
+
+def with_hidden_tests(steps: list[Step], cells: list[Placed]) -> list[Step]:
+    def in_full(step: Step) -> Step:
+        slot = cells[step.number].slot
+        return replace(step, source=slot.full_source) if slot and slot.has_secret else step
+
+    return [in_full(step) for step in steps if not step.check]
+
+
+def _test(number: int, test: Placed, cells: list[Placed]) -> Step:
+    assert test.slot
+    check = parse_check(test.slot.full_source)
+    if not check:
+        return Step(number, Role.TEST, test.cell.source)
+    own_code = [p.cell.source for p in cells if p.students_own and p.cell.kind == "code"]
+    called = [names for source in own_code for names in code.checks_called(source, check.name)]
+    renamed = [names for names in called if len(names) == len(check.functions)]
+    return Step(number, Role.TEST, "", check=check, renamed=renamed[-1:])

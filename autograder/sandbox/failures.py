@@ -1,0 +1,41 @@
+"""An exception inside a sandbox, turned into a `Failure`."""
+
+import errno
+
+from autograder.sandbox.protocol import Failure
+from minimr.errors import FunctionError
+
+_ONLY_ELSEWHERE = {"google"}  # Colab's own helpers, which no answer depends on
+_SHORTAGES = {
+    errno.ENOSPC: "more disk space",
+    errno.EDQUOT: "more disk space",
+    errno.EFBIG: "a larger file than it may write",
+    errno.EMFILE: "more open files than it may have",
+}
+
+
+class TooSlow(SystemExit):
+    """Raised inside code whose time is up. `except Exception` does not stop it."""
+
+
+def describe(error: BaseException) -> Failure:
+    if isinstance(error, FunctionError):
+        return Failure(error.kind, str(error), error.context, _lacking(error))
+    kind = type(error).__name__
+    return Failure(kind, f"{kind}: {error}".removesuffix(": "), "", _lacking(error))
+
+
+def _lacking(error: BaseException | None) -> str:
+    """What the error, or one that led to it, says that this machine would not give."""
+    for _ in range(10):
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            package = error.name.partition(".")[0]
+            return "" if package in _ONLY_ELSEWHERE else f"{package}, which is not installed here"
+        if isinstance(error, PermissionError):
+            return f"{error.filename or 'something'}, which the sandbox forbids"
+        if type(error).__name__ == "gaierror":
+            return "the network, which the sandbox forbids"
+        if isinstance(error, OSError) and error.errno in _SHORTAGES:
+            return _SHORTAGES[error.errno]
+        error = error and (error.__cause__ or error.__context__)
+    return ""

@@ -1,0 +1,117 @@
+"""What the grader may ask of a sandbox, and what it gets back.
+
+A request goes in as a pickle, and is performed there. Its answer comes out as plain data, which
+the request then checks. So nothing that a student's code makes is ever unpickled by the grader.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+Answer = TypeVar("Answer", covariant=True)
+
+
+class Request(Protocol[Answer]):
+    """One thing for a sandbox to do."""
+
+    def perform(self) -> object:
+        """Do it, inside the sandbox. Returns plain data."""
+
+    def read(self, data: Any) -> Answer:
+        """The answer in that data, outside the sandbox. Raises if the data has another shape."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The seconds that a request may spend computing, and asleep.
+
+    Waiting for a processor counts as neither, so a busy machine changes nobody's marks.
+    """
+
+    computing: float
+    asleep: float
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The folders of a sandbox that grades.
+
+    It starts in `start`, which is inside `root`. If it is `confined`, it can write only under
+    `root`, and besides that can read only `shared` and the installed programs.
+    """
+
+    root: Path
+    start: Path
+    confined: bool
+    shared: Path | None = None
+
+
+class Halt(StrEnum):
+    """Why a request was ended from outside."""
+
+    SLOW = "slow"
+    IDLE = "idle"
+    FLOOD = "flood"
+    SWARM = "swarm"
+    DIED = "died"
+
+
+HALT_TEXTS = {
+    Halt.SLOW: "It was still running when its processor time was up, and had to be stopped.",
+    Halt.IDLE: "It was still waiting for something when its time was up, and had to be stopped.",
+    Halt.FLOOD: "It produced far more data than the input could call for.",
+    Halt.SWARM: "It started more processes than it may, or they used more memory than they may.",
+    Halt.DIED: "It ended the process that it ran in, or used up that process's memory.",
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An error, as plain data.
+
+    `kind` is the name of the exception's class, or a `Halt`. `where` is the phase and the record
+    in which it came. `lacking` names what this machine would not give to the code, such as a
+    package or the network. Such a failure may be no fault of the student's.
+    """
+
+    kind: str
+    text: str
+    where: str = ""
+    lacking: str = ""
+
+    @property
+    def halted(self) -> bool:
+        return self.kind in HALT_TEXTS
+
+    @classmethod
+    def read(cls, data: Any) -> "Failure":
+        return cls(*(plain_text(part, 2_500) for part in data))
+
+
+@dataclass(frozen=True)
+class Reply(Generic[Answer]):
+    """A request's answer, or its failure. If `lost`, the process went, with all that it held."""
+
+    answer: Answer | None
+    failure: Failure | None = None
+    printed: str = ""
+    lost: bool = False
+
+
+class Sandbox(Protocol):
+    """A place where students' code runs. It starts when first asked, and again after a loss."""
+
+    def send(self, request: Request[Any], limit: Limit) -> None:
+        """Have it begin on the request, and do not wait."""
+
+    def receive(self, request: Request[Answer]) -> Reply[Answer]:
+        """Wait for the reply to the request that was sent."""
+
+    def stop(self) -> None:
+        """End it, and every process that it started."""
+
+
+def plain_text(untrusted: Any, longest: int) -> str:
+    """Text from a sandbox, cut short and fit to be written to a file."""
+    return str(untrusted)[:longest].encode(errors="replace").decode()

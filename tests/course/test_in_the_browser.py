@@ -1,0 +1,113 @@
+"""The Formgrader and the Assignment List, used by their buttons."""
+
+import json
+import os
+
+from playwright.sync_api import expect
+
+from tests.browser import IN_BROWSER, chromium, serving, watched_page  # noqa: F401
+from tests.course.courses import Course
+
+pytestmark = IN_BROWSER
+
+
+def visit(browser, server):
+    page, _ = watched_page(browser)
+    page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
+    page.goto(f"{server.url}login?token={server.token}&next=/api")
+    return page
+
+
+def run_command(page, server, command):
+    page.goto(f"{server.url}lab?reset")
+    page.wait_for_function("name => window.jupyterapp?.commands.hasCommand(name)", arg=command)
+    page.evaluate("() => window.jupyterapp.restored")
+    page.evaluate("name => window.jupyterapp.commands.execute(name) && 0", command)
+
+
+def picture(page, name):
+    """Set MINIMR_PICTURES to a folder, to look at what these tests saw."""
+    if folder := os.environ.get("MINIMR_PICTURES"):
+        page.screenshot(path=f"{folder}/{name}.png", full_page=True, animations="disabled")
+
+
+def test_an_assignment_opens_from_the_formgrader_in_a_clone(tmp_path, chromium):  # noqa: F811
+    course = Course.checkout(tmp_path, "ps2-pagerank")
+    with serving(course.root) as server:
+        page = visit(chromium, server)
+        run_command(page, server, "nbgrader:open-formgrader")
+        page.frame_locator("iframe").get_by_role("link", name="ps2-pagerank").click()
+        expect(page.locator(".jp-DirListing-item", has_text="ps2-pagerank.ipynb")).to_be_visible()
+        picture(page, "formgrader")
+        page.close()
+
+
+def test_from_release_to_feedback_and_a_resubmission(tmp_path, chromium):  # noqa: F811
+    course = Course.sample(tmp_path / "course")
+    course.configure(f"c.Exchange.cache = {str(tmp_path / 'cache')!r}")
+    name = course.assignment
+    with serving(course.root) as server:
+        teacher, student = visit(chromium, server), visit(chromium, server)
+
+        def press(column, page="manage_assignments"):
+            teacher.goto(f"{server.url}formgrader/{page}")
+            teacher.locator(f"td.{column} a").click()
+            expect(teacher.locator("#success-modal")).to_be_visible()
+
+        def hand_in(work):
+            (course.root / name / f"{name}.ipynb").write_text(json.dumps(work))
+            with student.expect_response(lambda response: "/assignments/submit" in response.url):
+                student.get_by_role("button", name="Submit").click()
+            press("collect")
+            press("autograde", f"manage_submissions/{name}")
+
+        press("assign")
+        press("release")
+        run_command(student, server, "nbgrader:open-assignment-list")
+        student.get_by_role("button", name="Fetch", exact=True).click()
+        expect(student.get_by_role("button", name="Submit")).to_be_visible()
+        work = course.notebook().change("highest-bid-answer", "max(amounts)", "max(0, *amounts)")
+        table = "| item | bid |\n|---|---|\n| lamp | 9 |"
+        hand_in(work.write("combiner", f"<script>document.title = 'taken'</script>\n\n{table}"))
+
+        with course.gradebook() as book:
+            (notebook,) = book.notebook_submissions(name, name)
+            marking, who = f"{server.url}formgrader/submissions/{notebook.id}/", notebook.student.id
+        teacher.goto(marking)
+        expect(teacher.locator(".minimr-report").first).to_contain_text("which nobody bid")
+        expect(teacher.get_by_text("<script>document.title")).to_be_visible()
+        expect(teacher.locator("input#highest-bid")).to_have_attribute("placeholder", "3")
+        for question, points in (("combiner", "1.5"), ("highest-bid", "3.5")):
+            with teacher.expect_response(lambda response: response.request.method == "PUT"):
+                teacher.locator(f"input#{question}").fill(points)
+                teacher.keyboard.press("Tab")
+        assert course.quick_grades()[who]["score"] == "7.0"
+
+        hand_in(work.write("combiner", f"Yes, as this shows:\n\n{table}"))
+        assert course.quick_grades()[who]["to_do"] == "mark combiner again, or resolve it"
+        teacher.goto(marking)
+        expect(teacher.locator(".mark-graded:visible")).to_have_count(1)
+        picture(teacher, "marking")
+        with teacher.expect_response(lambda response: response.request.method == "PUT"):
+            teacher.locator(".mark-graded:visible").click()
+        assert course.quick_grades()[who]["status"] == "graded"
+
+        press("generate-feedback")
+        press("release-feedback")
+        run_command(student, server, "nbgrader:open-assignment-list")
+        student.get_by_role("button", name="Fetch Feedback").click()
+        expect(student.get_by_text("view feedback")).to_be_visible()
+        picture(student, "assignment-list")
+        (fetched,) = (course.root / name).glob("feedback/*/*.html")
+        student.set_content(fetched.read_text())
+        expect(student.locator("#toc tr").first).to_have_text(
+            "highest-bid 3.5 / 4", use_inner_text=True
+        )
+        expect(student.get_by_text("75% of the marks")).to_have_count(0)
+        lamp, nine = (
+            student.get_by_role("cell", name=x, exact=True).bounding_box() for x in ("lamp", "9")
+        )
+        assert (lamp["y"], lamp["x"] + lamp["width"] <= nine["x"] + 1) == (nine["y"], True)
+        picture(student, "feedback")
+        teacher.close()
+        student.close()

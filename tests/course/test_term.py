@@ -1,0 +1,399 @@
+"""A term: resubmissions, moving deadlines, marks by hand, and corrections."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+from random import Random
+
+import pytest
+
+import autograder.course.course
+from autograder.course.lateness import extend
+from tests.course.courses import Course, answer, essay, graded
+
+ZERO = 'c.LateSubmissionPlugin.penalty_method = "zero"'
+BID = "highest-bid-answer"
+
+
+def summary(rows):
+    return {who: (float(row["score"]), row["status"]) for who, row in rows.items()}
+
+
+def test_a_term_through_the_real_commands(tmp_path):
+    course = Course.sample(tmp_path / "course")
+    course.configure(ZERO, "c.ExchangeCollect.check_owner = False")
+
+    def as_student(who, step):
+        home = tmp_path / who
+        home.mkdir(exist_ok=True)
+        (home / "nbgrader_config.py").write_text(
+            f"c.Exchange.root = {str(course.root / 'exchange')!r}\n"
+            f"c.Exchange.cache = {str(home / 'cache')!r}\n"
+            f"c.CourseDirectory.course_id, c.CourseDirectory.student_id = 'minimr', {who!r}\n"
+        )
+        course.nbgrader(step, cwd=home)
+        return home / course.assignment
+
+    def hand_in(who, work, name="ps0-warm-up.ipynb"):
+        (tmp_path / who / course.assignment / "ps0-warm-up.ipynb").unlink()
+        (tmp_path / who / course.assignment / name).write_text(json.dumps(work))
+        as_student(who, "submit")
+
+    course.nbgrader("generate_assignment")
+    course.nbgrader("release_assignment")
+    for who in ("ada", "bob"):
+        as_student(who, "fetch_assignment")
+    hand_in("ada", course.notebook().change(BID, "max(amounts)", "min(amounts)"))
+    partly = course.notebook().change(BID, "max(amounts)", "max(0, *amounts)")
+    hand_in("bob", partly, "mine.ipynb")
+    course.submit("cy", b"%PDF", "by-email.pdf")
+    course.nbgrader("collect")
+    course.nbgrader("autograde")
+    course.mark("ada", "combiner", 2, "Clearly put.")
+    course.mark("bob", "combiner", 1)
+    assert summary(course.grades()) == {
+        "ada": (4, "graded"),
+        "bob": (6, "repaired"),
+        "cy": (0, "failed"),
+    }
+
+    # The deadline turns out to have been just now, and then Ada hands in again.
+    now = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(time.time()))
+    course.run("nbgrader", "db", "assignment", "add", course.assignment, "--duedate", now)
+    hand_in("ada", course.notebook().write("combiner", "No, on second thoughts."))
+    course.nbgrader("collect")
+    assert course.quick_grades()["ada"]["notes"] == "these marks are for an earlier upload"
+    assert "marks are out of date" in course.nbgrader("generate_feedback", ok=False).stderr
+    course.nbgrader("autograde")
+    ada = course.quick_grades()["ada"]
+    assert (ada["raw_score"], ada["score"], ada["status"]) == ("8.0", "0.0", "review")
+    assert "combiner was given by hand to an earlier answer" in ada["notes"]
+    course.mark("ada", "combiner", 0.5)
+    assert summary(course.quick_grades())["ada"] == (0, "graded")
+    course.run("minimr-course", "extend", course.assignment, "ada", "--days", "1")
+    assert summary(course.quick_grades())["ada"] == (6.5, "graded")
+
+    # Bids below zero were unfair, so the question is corrected.
+    questions = course.source / "questions.py"
+    questions.write_text(questions.read_text().replace("lowest=-30", "lowest=30"))
+    assert course.quick_grades()["bob"]["status"] == "ungraded"
+    course.nbgrader("autograde")
+    course.mark("ada", "together", 1.5)
+    course.nbgrader("generate_feedback")
+    course.nbgrader("release_feedback")
+    (ada,) = as_student("ada", "fetch_feedback").glob("feedback/*/ps0-warm-up.html")
+    (bob,) = as_student("bob", "fetch_feedback").glob("feedback/*/mine.html")
+    for said in ("Score: 6 / 8", "Clearly put.", ">highest-bid</a>", "changed this mark to 1.5"):
+        assert said in ada.read_text()
+    assert "Score: 7 / 8" in bob.read_text()
+    assert summary(course.grades()) == {
+        "ada": (6, "graded"),
+        "bob": (7, "repaired"),
+        "cy": (0, "failed"),
+    }
+
+
+@dataclass
+class Facts:
+    """All that a mark should depend on. Times are days in January."""
+
+    factor: int = 2  # what the question asks numbers to be multiplied by
+    bonus: bool = True  # whether there is a second test
+    due: int | None = None
+    zero: bool = False
+    uploads: dict = field(default_factory=dict)  # (factor, essay, day), or None for a PDF
+    extensions: dict = field(default_factory=dict)
+    by_hand: dict = field(default_factory=dict)  # (the essay that was read, its points)
+
+    def cells(self):
+        return [
+            answer("times", f"def times(x):\n    return {self.factor} * x"),
+            graded("test", f"assert times(1) == {self.factor}", 3),
+            *[graded("bonus", "assert times(0) == 0")] * self.bonus,
+            essay("why"),
+        ]
+
+    def expected(self, who):
+        if not self.uploads.get(who):
+            return None
+        factor, text, day = self.uploads[who]
+        read, points = self.by_hand.get(who, (text, 0))
+        late = self.zero and self.due and day > self.due + self.extensions.get(who, 0)
+        total = 3 * (factor == self.factor) + self.bonus + points
+        return 0 if late else total, read != text
+
+
+class Term:
+    """A course, and the facts that have been fed to it."""
+
+    def __init__(self, folder, facts):
+        self.facts, self.shown = facts, {}
+        self.course = Course.ordinary(folder, facts.cells())
+        self.course.press("generate_assignment")
+        with self.course.gradebook() as book:
+            for who in ("ada", "bob"):
+                book.add_student(who)
+
+    def hand_in(self, who, upload):
+        self.facts.uploads[who] = upload
+        shutil.rmtree(self.course.root / "submitted" / who, ignore_errors=True)
+        if upload is None:
+            return self.course.submit(who, b"%PDF", "hw.pdf")
+        factor, text, day = upload
+        work = self.course.notebook().write("times", f"def times(x):\n    return {factor} * x")
+        self.course.submit(who, work.write("why", text))
+        self.course.submit(who, f"2027-01-{day} 12:00 UTC".encode(), "timestamp.txt")
+
+    def grade(self):
+        api = self.course.api()
+        if self.facts.uploads:
+            assert api.autograde("hw", "*", force=False)["success"]
+        self.shown = {who: upload[1] for who, upload in self.facts.uploads.items() if upload}
+
+    def mark(self, who, points):
+        if who in self.shown:
+            self.facts.by_hand[who] = self.shown[who], points
+            self.course.mark(who, "why", points)
+
+    def extend(self, who, days):
+        self.facts.extensions[who] = days
+        with self.course.gradebook() as book:
+            extend(book, "hw", who, timedelta(days=days))
+
+    def set_deadline(self, day, zero):
+        self.facts.due, self.facts.zero = day, zero
+        self.course.configure(ZERO if zero else ZERO.replace("zero", "none"))
+        with self.course.gradebook() as book:
+            book.update_or_create_assignment("hw", duedate=day and f"2027-01-{day} 13:00 UTC")
+
+    def correct(self, factor, bonus):
+        self.facts.factor, self.facts.bonus = factor, bonus
+        self.course.write_source(self.facts.cells())
+        self.course.press("generate_assignment")
+
+    def random_event(self, rng):
+        who = rng.choice(["ada", "bob"])
+        upload = rng.choice([2, 3]), rng.choice(["Because.", "Why not?"]), rng.choice([10, 12, 14])
+        events = [
+            *[lambda: self.hand_in(who, upload if rng.random() < 0.9 else None)] * 2,
+            *[self.grade, lambda: self.mark(who, rng.randint(1, 5))] * 2,
+            lambda: self.extend(who, rng.choice([0, 2, 4])),
+            lambda: self.set_deadline(rng.choice([None, 10, 11, 12]), rng.random() < 0.8),
+            lambda: self.correct(rng.choice([2, 3]), rng.random() < 0.5),
+        ]
+        rng.choice(events)()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_in_any_order_of_events_the_export_is_that_of_grading_the_final_facts_afresh(
+    tmp_path, seed
+):
+    rng, facts = Random(seed), Facts()
+    term = Term(tmp_path / "term", facts)
+    for _ in range(24):
+        term.random_event(rng)
+        for who, row in term.course.quick_grades().items():  # all along, a mark is true or says so
+            if facts.expected(who) and row["status"] != "ungraded":
+                assert (float(row["score"]), row["status"] == "review") == facts.expected(who)
+    term.grade()
+    for who, (_, points) in list(facts.by_hand.items()):
+        if facts.expected(who) and facts.expected(who)[1]:
+            term.mark(who, points)
+
+    fresh = Term(tmp_path / "afresh", Facts(facts.factor, facts.bonus))
+    fresh.set_deadline(facts.due, facts.zero)
+    for who, upload in facts.uploads.items():
+        fresh.hand_in(who, upload)
+    fresh.grade()
+    for who, days in facts.extensions.items():
+        fresh.extend(who, days)
+    for who, (_, points) in facts.by_hand.items():
+        fresh.mark(who, points)
+
+    def export(each):
+        rows = each.course.quick_grades()
+        # The notes tell of history, such as a cell that an older release lacked.
+        for row in rows.values():
+            row.update(notes="", status=row["status"].replace("repaired", "graded"))
+        # A mark for an essay that a PDF has replaced is kept, so it has no fresh twin.
+        return {
+            who: r for who, r in rows.items() if facts.expected(who) or who not in facts.by_hand
+        }
+
+    assert export(term) == export(fresh)
+
+
+@pytest.fixture
+def term(tmp_path):
+    term = Term(tmp_path, Facts())
+    term.hand_in("ada", (2, "Because.", 12))
+    term.grade()
+    return term
+
+
+def test_a_penalty_follows_the_dates_and_the_marks_into_the_gradebook(term):
+    def penalty():
+        term.grade()
+        with term.course.gradebook() as book:
+            return book.find_submission("hw", "ada").late_submission_penalty
+
+    term.set_deadline(10, zero=True)
+    assert penalty() == 4
+    term.mark("ada", 5)
+    assert summary(term.course.quick_grades())["ada"] == (0, "graded")
+    assert penalty() == 9
+    with term.course.gradebook() as book:
+        book.grant_extension("hw", "ada", days=2)
+    assert penalty() == 0
+
+
+def test_a_mark_by_hand_is_in_doubt_only_while_the_answer_is_another(term):
+    term.mark("ada", 5)
+    statuses = []
+    for upload in [
+        (3, "Because.", 13),
+        (3, "Why not?", 14),
+        (2, "Why not?", 15),
+        (2, "Because.", 16),
+    ]:
+        term.hand_in("ada", upload)
+        shutil.rmtree(term.course.root / "autograded")
+        term.grade()
+        statuses.append(term.course.quick_grades()["ada"]["status"])
+    assert statuses == ["graded", "review", "review", "graded"]
+
+
+def test_a_dropped_question_stops_counting_and_brings_its_marks_back_with_it(term):
+    course = term.course
+    course.mark("ada", "why", 4, "Good.")
+    course.write_source(term.facts.cells()[:-1])
+    assert "Dropped why" in course.nbgrader("generate_assignment", "--force").stderr
+    course.submit("bob", course.notebook())
+    course.nbgrader("autograde")
+    rows = course.quick_grades()
+    assert (summary(rows), rows["ada"]["max_score"]) == (
+        {"ada": (4, "graded"), "bob": (4, "graded")},
+        "4.0",
+    )
+
+    term.correct(2, bonus=True)
+    term.grade()
+    assert summary(course.quick_grades())["ada"] == (8, "graded")
+    with course.gradebook() as book:
+        assert book.find_comment("why", "hw", "hw", "ada").comment == "Good."
+
+
+def test_a_failed_generation_leaves_the_release_and_the_gradebook_as_they_were(term):
+    released = term.course.root / "release/hw/hw.ipynb"
+    before = released.read_bytes()
+    term.course.write_source([*term.facts.cells()[:2], graded("new", "### BEGIN HIDDEN TESTS")])
+    term.course.press("generate_assignment", ok=False)
+    term.hand_in("bob", None)
+    term.grade()
+    assert released.read_bytes() == before
+    assert summary(term.course.quick_grades()) == {"ada": (4, "graded"), "bob": (0, "failed")}
+
+
+def test_one_process_sees_each_new_version_of_the_questions_and_their_modules(tmp_path):
+    course = Course.sample(tmp_path)
+    questions, limits = course.source / "questions.py", course.source / "limits.py"
+    questions.write_text("from limits import LOW\n" + questions.read_text().replace("-30", "LOW"))
+    limits.write_text("LOW = -30")
+    course.press("generate_assignment")
+    course.submit("ada", course.notebook().change(BID, "max(amounts)", "max(0, *amounts)"))
+    scores = []
+    for low in ("-30", "+30"):
+        limits.write_text(f"LOW = {low}")
+        course.press("autograde", "ada")
+        scores.append(course.quick_grades()["ada"]["highest-bid"])
+    assert scores == ["3.0", "4.0"]
+
+
+def test_a_pdf_alone_is_failed_with_its_cause_when_only_that_student_is_graded(tmp_path):
+    course = Course.ordinary(tmp_path, Facts().cells())
+    course.press("generate_assignment")
+    for who in ("ada", "bob", "cy"):
+        course.submit(who, b"%PDF", "hw.pdf")
+    course.press("autograde", "ada")
+    course.nbgrader("autograde", "--student=bob")
+    rows = course.quick_grades()
+    assert [row["status"] for row in rows.values()] == ["failed", "failed", "ungraded"]
+    course.run("minimr-course", "report")
+    assert (tmp_path / "report.html").read_text().count("only hw.pdf") == 2
+
+
+def test_a_missing_package_is_put_to_the_instructor_until_it_is_resolved(term):
+    course = term.course
+    course.submit("ada", course.notebook().write("times", "import polars\ntimes = polars.times"))
+    term.grade()
+    assert "needs polars" in course.quick_grades()["ada"]["notes"]
+    for question in ("test", "bonus"):
+        assert course.quick_grades()["ada"]["status"] == "review"
+        course.mark("ada", question, None)
+    term.grade()
+    assert course.quick_grades()["ada"]["status"] == "graded"
+
+
+def test_an_older_courses_configuration_is_completed_once(term):
+    py, settings = (term.course.root / f"nbgrader_config.{kind}" for kind in ("py", "json"))
+    complete = json.loads(settings.read_text())
+    newer = ("c.GenerateAssignment", "c.GenerateFeedback", "c.ExchangeCollect")
+    py.write_text("".join(x for x in py.read_text().splitlines(True) if not x.startswith(newer)))
+    settings.write_text(json.dumps({"Autograde": complete["Autograde"]}))
+    assert "Added to nbgrader_config.json" in term.course.nbgrader("autograde").stderr
+    assert json.loads(settings.read_text())["GenerateFeedback"] == complete["GenerateFeedback"]
+    assert "Added" not in term.course.run("nbgrader", "export").stderr
+
+
+def last_words(text):
+    assert "Traceback" not in text
+    return text.splitlines()[-1]
+
+
+def test_a_typo_in_the_configuration_stops_the_export_which_would_lack_the_late_policy(term):
+    term.course.configure(ZERO, "c.A.typo = (")
+    assert "has an error" in term.course.run("nbgrader", "export", ok=False).stderr
+    assert not (term.course.root / "grades.csv").exists()
+
+
+def test_a_second_run_at_once_is_refused_in_a_sentence(term):
+    with autograder.course.course.Course.find(term.course.root).locked():
+        said = term.course.nbgrader("autograde", "--force", ok=False).stderr
+    assert "Another command is grading" in last_words(said)
+
+
+def test_a_full_disk_and_a_read_only_gradebook_get_a_sentence_and_lose_nothing(term):
+    import resource
+
+    course, before = term.course, term.course.quick_grades()
+    course.submit("ada", b"x" * 300_000, "data.txt")
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, resource.RLIM_INFINITY))
+
+    said = course.nbgrader("autograde", ok=False, preexec_fn=little_room).stderr
+    assert "File too large" in last_words(said)
+    read_only = f"--db=sqlite:///file:{course.root}/gradebook.db?mode=ro&uri=true"
+    assert "readonly" in last_words(course.nbgrader("autograde", read_only, ok=False).stderr)
+    (course.root / "submitted/ada/hw/data.txt").unlink()
+    assert course.quick_grades() == before
+
+
+def test_control_c_gets_a_sentence_and_the_next_run_goes_on(term):
+    course = term.course
+    for who in ("bob", "cy", "di"):
+        course.submit(who, course.notebook().add("import time; time.sleep(2)"))
+    command = ["nbgrader", "autograde", "hw"]
+    options = {"cwd": course.root, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **options) as run:
+        assert "bob/hw" in next(line for line in run.stderr if "/hw: " in line)
+        os.killpg(run.pid, signal.SIGINT)
+        assert "Interrupted" in last_words(run.stderr.read())
+    assert run.returncode == 130
+    course.nbgrader("autograde")
+    assert set(summary(course.quick_grades()).values()) == {(4, "graded")}
