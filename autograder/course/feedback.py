@@ -104,16 +104,24 @@ def _ready_for_release(course: Course, assignment: str, student: str, private: l
     folder = course.folder("feedback", assignment, student)
     for file in private:
         (folder / file).unlink(missing_ok=True)
+    handed_in = course.folder("submitted", assignment, student)
+    secret = _small_text(handed_in / SECRET)
     # `release_feedback` stops at the first student who lacks one of these.
-    for name, otherwise in ((TIMESTAMP, ""), (SECRET, secrets.token_hex(64))):
-        handed_in = course.folder("submitted", assignment, student) / name
-        real = handed_in.is_file() and not handed_in.is_symlink() and handed_in.stat().st_size < 999
-        text = handed_in.read_text("ascii", errors="ignore") if real else ""
-        (folder / name).write_text(text or otherwise)
-    # A student fetches feedback by the name that they gave their notebook.
-    for notebook in course.folder("autograded", assignment, student).glob("*.ipynb"):
-        record, page = read_record(notebook), folder / f"{notebook.stem}.html"
-        if record and record.file and page.exists():
-            stem = Path(record.file).stem
-            if not notebook.with_stem(stem).exists():
-                shutil.copyfile(page, page.with_stem(stem))
+    (folder / TIMESTAMP).write_text(_small_text(handed_in / TIMESTAMP))
+    (folder / SECRET).write_text(secret or secrets.token_hex(64))
+    if secret:
+        _copy_for_renamed_notebooks(course.folder("autograded", assignment, student), folder)
+
+
+def _small_text(path: Path) -> str:
+    small = path.is_file() and not path.is_symlink() and path.stat().st_size < 1_000
+    return path.read_text("ascii", errors="ignore") if small else ""
+
+
+def _copy_for_renamed_notebooks(graded: Path, feedback: Path) -> None:
+    """A student fetches feedback from the exchange by the name that they gave their notebook."""
+    for notebook in graded.glob("*.ipynb"):
+        record, page = read_record(notebook), feedback / f"{notebook.stem}.html"
+        stem = Path(record.file).stem if record else ""
+        if stem and page.exists() and not notebook.with_stem(stem).exists():
+            shutil.copyfile(page, page.with_stem(stem))

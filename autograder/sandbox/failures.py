@@ -22,6 +22,8 @@ def describe(error: BaseException) -> Failure:
     if isinstance(error, FunctionError):
         return Failure(error.kind, str(error), error.context, _lacking(error))
     kind = type(error).__name__
+    if isinstance(error, SyntaxError) and error.text:
+        return Failure(kind, f"{kind}: {error.msg}, in line {error.lineno}:\n{error.text.rstrip()}")
     return Failure(kind, f"{kind}: {error}".removesuffix(": "), "", _lacking(error))
 
 

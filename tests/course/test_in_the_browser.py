@@ -107,7 +107,7 @@ def test_from_release_to_feedback_and_a_resubmission(tmp_path, chromium):  # noq
         lamp, nine = (
             student.get_by_role("cell", name=x, exact=True).bounding_box() for x in ("lamp", "9")
         )
-        assert (lamp["y"], lamp["x"] + lamp["width"] <= nine["x"] + 1) == (nine["y"], True)
+        assert (lamp["y"], nine["x"] - lamp["x"] > 40) == (nine["y"], True)  # wider than "lamp"
         picture(student, "feedback")
         teacher.close()
         student.close()

@@ -361,7 +361,7 @@ def test_every_file_gets_a_status_and_a_reason(course, student, score, status, n
         ("loops-in-c", "never returns"),
         ("eats-memory", "more memory than it may"),
         ("exits", "ended the process"),
-        ("syntax-error", "was never closed"),
+        ("syntax-error", "in line 9"),
         ("garbage", "is not a notebook"),
         ("prints", "the rest was cut"),
     ],

@@ -37,9 +37,13 @@ class _StudentsMarkdown(IPythonRenderer):
 
 def markdown(cell: Cell) -> str:
     try:
-        return one_block(MarkdownWithMath(_StudentsMarkdown(cell.images)).render(cell.source))
+        html = MarkdownWithMath(_StudentsMarkdown(cell.images)).render(cell.source)
     except (RecursionError, TypeError):
-        return one_block(f"<pre>{escape(cell.source)}</pre>")
+        html = f"<pre>{escape(cell.source)}</pre>"
+    # nbgrader's pages give a plain table no lines, and no space between its columns.
+    return one_block(
+        html.replace("<table>", '<table class="table table-bordered" style="width:auto">')
+    )
 
 
 def one_block(html: str) -> str:
@@ -52,7 +56,7 @@ def picture(versions: Any) -> str:
     for kind in ("image/png", "image/jpeg", "image/gif"):
         data = _text(versions, kind).replace("\n", "")
         if len(data) < LARGEST_PICTURE * 4 / 3 and re.fullmatch(r"[A-Za-z0-9+/=]+", data):
-            return f'<img alt="a picture" src="data:{kind};base64,{data}">'
+            return f'<img alt="a picture" style="max-width:100%" src="data:{kind};base64,{data}">'
     return ""
 
 
