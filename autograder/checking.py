@@ -5,7 +5,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from autograder.questions import Question
-from minimr.errors import ClusterError, InputError, brief
+from minimr.support.errors import ClusterError
+from minimr.support.errors import InputError
+from minimr.support.errors import brief
 
 if TYPE_CHECKING:
     from autograder.report import Report

@@ -20,7 +20,7 @@ from autograder.course.report_page import report_page
 from autograder.course.store import Store
 from autograder.course.tables import write_table, write_whole
 from minimr.cli import run_command
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 @click.group()

@@ -16,11 +16,13 @@ from autograder.sandbox.process import ProcessSandbox
 from autograder.sandbox.protocol import Failure, Limit, Sandbox
 from autograder.sandbox.tasks import Orders
 from minimr import mapreduce, worker
-from minimr.files import as_lines
-from minimr.functions import Function
+from minimr.support.lines import as_lines
+from minimr.support.vocabulary import Function
 from minimr.runners.local import Part, Runner, TaskFunction
-from minimr.trace import Log, Task, Traffic
-from minimr.vertex import Vertex
+from minimr.support.trace import Log
+from minimr.support.trace import Task
+from minimr.support.trace import Traffic
+from minimr.pregel import Vertex
 
 SECONDS = 2.0  # of computing for one phase of a trial, where a right answer needs milliseconds
 SECONDS_ASLEEP = 5.0

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from minimr.functions import Function, Groups, Pair
+from minimr.support.vocabulary import Function
+from minimr.support.vocabulary import Groups
+from minimr.support.vocabulary import Pair
 
 
 def same(a: Any, b: Any) -> bool:

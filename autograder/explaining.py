@@ -8,7 +8,7 @@ from autograder.compare import by_key
 from autograder.questions import MapReduceQuestion, Mistake, PregelQuestion, as_pairs
 from autograder.report import Explanation
 from autograder.trials import STALLS, Outcome
-from minimr.errors import brief
+from minimr.support.errors import brief
 
 SHOWN = 12  # records, groups or values in one list
 

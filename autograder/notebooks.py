@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from autograder.questions import Question
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 @dataclass(frozen=True)

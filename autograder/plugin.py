@@ -19,7 +19,7 @@ from autograder.course.generating import generate
 from autograder.course.lms.archives import extract_archives
 from autograder.course.lms.collecting import collect
 from autograder.course.workers import cores
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 __all__ = ["Collector", "Export", "Extractor", "Feedback", "NeverExecute", "Release", "SafeGrading"]
 

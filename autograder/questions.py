@@ -7,9 +7,10 @@ from functools import cache
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from minimr.copies import snapshot
-from minimr.errors import InputError
-from minimr.functions import Function, Pair
+from minimr.support.copies import snapshot
+from minimr.support.errors import InputError
+from minimr.support.vocabulary import Function
+from minimr.support.vocabulary import Pair
 
 if TYPE_CHECKING:
     from autograder.trials import Outcome

@@ -10,9 +10,9 @@ from autograder.questions import Case, MapReduceQuestion, PregelQuestion, Questi
 from autograder.sandbox.protocol import Failure, Halt
 from autograder.sandbox.tasks import Orders, ask_until
 from minimr import Crash, FunctionError, InputError, Job, Pregel
-from minimr.files import text_line
-from minimr.functions import Pair
-from minimr.runs import Run
+from minimr.support.lines import text_line
+from minimr.support.vocabulary import Pair
+from minimr.support.runs import Run
 
 SPARE_ITERATIONS = 2  # a stop rule may notice this late that the job is done
 MOST_ITERATIONS = 200

@@ -1,14 +1,14 @@
 """MapReduce and Pregel, small enough to read, recording what your own functions do."""
 
-from minimr.errors import ClusterError, FunctionError, InputError, MinimrError, NotSettled
-from minimr.files import as_lines, read_lines
 from minimr.formats import read_graph
-from minimr.functions import increment
-from minimr.keys import partition
 from minimr.mapreduce import Job
-from minimr.pregel import Pregel
+from minimr.pregel import Pregel, Vertex
 from minimr.runners import Crash
-from minimr.vertex import Aggregator, Vertex
+from minimr.support.aggregators import Aggregator
+from minimr.support.counters import increment
+from minimr.support.errors import ClusterError, FunctionError, InputError, MinimrError, NotSettled
+from minimr.support.keys import partition
+from minimr.support.lines import as_lines, read_lines
 
 __all__ = [
     "Aggregator",

@@ -13,9 +13,9 @@ from tqdm import tqdm
 from minimr import algorithms, formats
 from minimr.algorithms.common import ENGINES
 from minimr.algorithms.ranking import VARIANTS
-from minimr.errors import InputError, MinimrError
-from minimr.files import require_new
-from minimr.lab import copy_lessons, open_jupyter
+from minimr.support.errors import InputError, MinimrError
+from minimr.support.files import require_new
+from minimr.support.lessons import copy_lessons, open_jupyter
 
 
 def run_command(group: click.Group) -> None:

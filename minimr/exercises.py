@@ -13,7 +13,7 @@ from textwrap import fill
 from types import FunctionType
 from typing import Any, Literal
 
-from minimr.errors import MinimrError
+from minimr.support.errors import MinimrError
 
 Status = Literal["unanswered", "wrong", "right"]
 

@@ -1,107 +1,102 @@
-"""MapReduce: split, map, combine, partition, sort, reduce, and again if need be.
+"""MapReduce, in the order of the lecture: split, map, combine, partition, shuffle, sort, reduce.
 
-Read `map_task`, then `reduce_task`, then `Job._round`, which is the shuffle between them.
+This is the code that runs your jobs, here, on a cluster and in the checker. Read it from the top.
+
+The functions of the `job` that a task is given are yours, inside a thin wrapper. It copies each
+pair as you emit it, as the network would, and it keeps the counters and the trace.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from types import GeneratorType
+from itertools import chain
 from typing import Any
 
-from minimr.calls import call_mapper, call_reducer, checked_input
-from minimr.copies import snapshot
-from minimr.disk import Disk
-from minimr.errors import InputError, Misuse, NotSettled, blame, brief, need_count
-from minimr.files import Lines, Path, share
-from minimr.functions import GUARD, Function, Groups, Pair, Params, bind, checked_params, counting
-from minimr.keys import in_order, stable_hash
-from minimr.runners import Crash, Runner, runner_for
-from minimr.runners.faults import planned, with_retries
-from minimr.runners.local import Part, collecting_less_often
-from minimr.runs import Run, Runs
-from minimr.trace import ROOM, Log, Task, Trace
+from minimr.runners import Crashes, Driver, Tasks
+from minimr.support.files import Path
+from minimr.support.keys import in_order, partition
+from minimr.support.runs import Run, Runs
+from minimr.support.vocabulary import Groups, Output, Pair, Params
+
+# A Pair is (key, value). Groups is {key: [value, value, ...]}.
+
+flatten = chain.from_iterable  # many lists of pairs, as one stream of pairs
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What every task of one round needs to know."""
-
-    job: "Job"
-    params: Params
-    reducers: int
-    room: float  # for the trace, in each task
-    crash_after: int | None = None
-
-    def function(self, role: str) -> Function:
-        takes = "key, value" if role == "mapper" else "key, values"
-        return bind(getattr(self.job, role), role, takes, self.params)
-
-    def report(self, phase: str, number: int, counters: dict[str, Any], **logs: Log) -> Task:
-        return Task(phase, number, counters, logs, crashed=self.crash_after is not None)
+def split(records: Sequence[Pair], mappers: int) -> list[Sequence[Pair]]:
+    """Split: cut the input into consecutive pieces of about equal size, one for each map task."""
+    ends = [(len(records) * number + mappers - 1) // mappers for number in range(mappers + 1)]
+    return [records[ends[number] : ends[number + 1]] for number in range(mappers)]
 
 
-def map_task(plan: Plan, number: int, inputs: list[Iterable[Pair]]) -> tuple[list[Any], Task]:
-    """Map one split, combine, and partition the result into one bucket for each reducer."""
-    split = islice(inputs[0], plan.crash_after)
-    logs = {"mapper": Log(plan.room)}
-    with counting() as counters:
-        if plan.job.reducer is None:
-            output: list[Pair] = []
-            _, read = call_mapper(plan.function("mapper"), split, logs["mapper"], output)
-            counters |= {"map input records": read, "map output records": len(output)}
-            return [output], plan.report("map", number, counters, **logs)
-
-        groups, read = call_mapper(plan.function("mapper"), split, logs["mapper"])
-        emitted = sum(map(len, groups.values()))
-        counters |= {"map input records": read, "map output records": emitted}
-        buckets = _partitioned(plan, groups)
-
-        if plan.job.combiner:
-            combiner, logs["combiner"] = plan.function("combiner"), Log(plan.room)
-            counters |= {"combine input records": emitted, "combine output records": 0}
-            for bucket in buckets:
-                keys = in_order(bucket)
-                pairs = call_reducer("combine", combiner, keys, {number: bucket}, logs["combiner"])
-                counters["combine output records"] += len(pairs)
-                bucket.clear()
-                for key, value in pairs:
-                    bucket.setdefault(key, []).append(value)
-    return buckets, plan.report("map", number, counters, **logs)
+def map_task(job: "Job", records: Iterable[Pair], reducers: int) -> Output:
+    """What one machine does with one split: map, combine, and partition."""
+    pairs = flatten(map_records(job.mapper, records))
+    if job.reducer is None:
+        return Output(kept=list(pairs))  # a map-only job ends here
+    groups = group_by_key(pairs)
+    if job.combiner is not None:
+        # Combine: reduce this task's own pairs, so that fewer have to cross the network.
+        groups = group_by_key(flatten(reduce_buckets(job.combiner, [groups])))
+    return Output(sent=partition_groups(groups, job.partitioner or partition, reducers))
 
 
-def _partitioned(plan: Plan, groups: Groups) -> list[Groups]:
-    n, own = plan.reducers, plan.job.partitioner
-    buckets: list[Groups] = [{} for _ in range(n)]
+def map_records(mapper: Any, records: Iterable[Pair]) -> Iterator[list[Pair]]:
+    """Map: call the mapper on each record. Each call gives the list of pairs that it emitted."""
+    for key, value in records:
+        yield mapper(key, value)
+    yield mapper.cleanup()  # a mapper that is a class may have some pairs left to emit
+
+
+def group_by_key(pairs: Iterable[Pair]) -> Groups:
+    groups: Groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
+
+
+def partition_groups(groups: Groups, partitioner: Any, reducers: int) -> list[Groups]:
+    """Partition: sort the groups into buckets, one for each reduce task.
+
+    The key alone decides the bucket, so every map task sends a key to the same reduce task.
+    """
+    buckets: list[Groups] = [{} for _ in range(reducers)]
     for key, values in groups.items():
-        try:
-            reducer = stable_hash(key) % n
-            if own and (reducer := own(key, n)) not in range(n):
-                raise Misuse(f"It returned {brief(reducer)}, not a number from 0 to {n - 1}.")
-            buckets[reducer][key] = values
-        except Exception as error:
-            context = f"While choosing a reducer for the key {brief(key)}."
-            raise blame(error, own or plan.job.mapper, context) from error
+        buckets[partitioner(key, reducers)][key] = values
     return buckets
 
 
-def reduce_task(plan: Plan, number: int, buckets: list[Groups]) -> tuple[list[Any], Task]:
-    """Merge this reducer's bucket from every map task, sort the keys, and reduce each group."""
-    keys = in_order(set().union(*buckets))[: plan.crash_after]
-    log = Log(plan.room)
-    with counting() as counters:
-        reducer = plan.function("reducer")
-        output = call_reducer("reduce", reducer, keys, dict(enumerate(buckets)), log)
-    counters["reduce input groups"] = len(keys)
-    counters["reduce input records"] = sum(sum(map(len, bucket.values())) for bucket in buckets)
-    counters["reduce output records"] = len(output)
-    return [output], plan.report("reduce", number, counters, reducer=log)
+def shuffle(mapped: list[Output], reducers: int) -> list[list[Groups]]:
+    """Shuffle: reduce task r gets bucket r of every map task. Only here does data travel."""
+    return [[output.sent[r] for output in mapped] for r in range(reducers)]
 
 
-def split_task(mappers: int, number: int, parts: list[list[Pair]]) -> tuple[list[Any], None]:
-    """Cut one split out of the previous round's output."""
-    return [share(list(chain(*parts)), number, mappers)], None
+def reduce_task(job: "Job", buckets: list[Groups]) -> Output:
+    """What one machine does with the buckets that it was sent."""
+    return Output(kept=list(flatten(reduce_buckets(job.reducer, buckets))))
+
+
+def reduce_buckets(reducer: Any, buckets: list[Groups]) -> Iterator[list[Pair]]:
+    """Sort the keys. Then reduce: call the reducer once for each, with all of its values."""
+    keys = set().union(*buckets)
+    for key in in_order(keys):
+        values: list[Any] = []
+        for bucket in buckets:
+            values += bucket.get(key, ())
+        yield reducer(key, values)
+    yield reducer.cleanup()
+
+
+def run_round(job: "Job", splits: list[Any], reducers: int, tasks: Tasks) -> list[Any]:
+    """One whole round of the job. Returns the output in parts, one from each of the last tasks.
+
+    `tasks.run(phase, task, inputs)` calls `task(job, input)` for each of the inputs, on whichever
+    machines there are, and waits for them all. It runs a task again if it crashes.
+    """
+    outputs = tasks.run("map", map_task, splits, reducers=reducers)
+    if job.reducer is not None:
+        outputs = tasks.run("reduce", reduce_task, shuffle(outputs, reducers))
+    return [output.kept for output in outputs]
 
 
 @dataclass(frozen=True)
@@ -109,6 +104,7 @@ class Job:
     """A mapper and a reducer, ready to run. With no reducer, the job is map-only.
 
     A combiner has a reducer's shape. `partitioner(key, reducers)` returns a reducer's number.
+    A mapper or reducer may be a class, of which each task makes an object of its own.
 
     >>> def mapper(_, line):
     ...     for word in line.split():
@@ -119,14 +115,10 @@ class Job:
     [('be', 2), ('not', 1), ('or', 1), ('to', 2)]
     """
 
-    mapper: Function
-    reducer: Function | None = None
-    combiner: Function | None = None
-    partitioner: Function | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        if self.reducer is None and (self.combiner or self.partitioner):
-            raise InputError("A job with no reducer has no shuffle to combine or partition.")
+    mapper: Any
+    reducer: Any = None
+    combiner: Any = None
+    partitioner: Any = field(default=None, kw_only=True)
 
     def run(
         self,
@@ -137,14 +129,12 @@ class Job:
         trace: bool = True,
         cluster: Any = None,
         *,
-        crash: Crash | Iterable[Crash] | None = None,
+        crash: Crashes = None,
     ) -> Run:
-        """Run the job once over (key, value) pairs."""
-        return self.iterate(pairs, 1, None, params, mappers, reducers, trace, cluster, crash=crash)[
-            0
-        ]
+        """Run the job once: `split` the pairs, and then `run_round`."""
+        driver = Driver(self, split, run_round, mappers, reducers, trace, cluster, crash)
+        return driver.iterate(pairs, iterations=1, params=params)[0]
 
-    @collecting_less_often()
     def iterate(
         self,
         pairs: Iterable[Pair],
@@ -156,7 +146,7 @@ class Job:
         trace: bool = True,
         cluster: Any = None,
         *,
-        crash: Crash | Iterable[Crash] | None = None,
+        crash: Crashes = None,
         folder: Path | None = None,
         resume: bool = False,
     ) -> Runs:
@@ -165,71 +155,5 @@ class Job:
         `params` may be a function of the previous run, which is None at first. With a `folder`,
         every iteration goes through part files there, and `resume` carries on after the last.
         """
-        if iterations is None and until is None:
-            raise InputError("Say when to stop: give iterate() iterations=, until=, or both.")
-        need_count("iterations", limit := GUARD if iterations is None else iterations, 0)
-        need_count("mappers", mappers)
-        need_count("reducers", reducers)
-        crashes = planned(crash, {"map": mappers, "reduce": reducers if self.reducer else 0})
-        runner = runner_for(cluster)
-        room = ROOM / max(mappers, reducers) if trace else 0
-
-        if isinstance(pairs, Lines):
-            splits = runner.put(pairs.splits(mappers))
-        else:  # a copy, so that running a cell twice gives the same answer twice
-            pairs = checked_input(pairs)
-            splits = runner.put([snapshot(share(pairs, n, mappers)) for n in range(mappers)])
-        disk = Disk.open(folder, resume, self, pairs, runner, limit)
-        runs = Runs(self, pairs, disk.finished if disk else [])
-
-        while not (until and runs and _ask(until, runs[-1], "the stop rule")):
-            if len(runs) == limit:
-                if iterations is None:
-                    raise NotSettled(
-                        f"until() was still false after {GUARD:,} iterations, so there is no "
-                        f"answer. Check the rule against the last counters, "
-                        f"{dict(runs[-1].counters)}, or allow more with iterations=."
-                    )
-                return runs.stopped("iterations")
-            previous = runs[-1] if runs else None
-            given = _ask(params, previous, "params") if callable(params) else params
-            if previous is not None:
-                splits = disk.splits(mappers) if disk else _resplit(runner, previous, mappers)
-            plan = Plan(self, checked_params(given), reducers, room)
-            due = [each for each in crashes if each.iteration == len(runs) + 1]
-            run = self._round(runner, plan, splits, due)
-            runs.add(disk.save(run) if disk else run)
-        return runs.stopped("until")
-
-    def _round(self, runner: Runner, plan: Plan, splits: list[Part], crashes: list[Crash]) -> Run:
-        doomed = {phase: [c for c in crashes if c.phase == phase] for phase in ("map", "reduce")}
-        outputs, tasks = with_retries(runner, map_task, plan, [[s] for s in splits], doomed["map"])
-        if self.reducer:
-            # The shuffle: reducer r is handed bucket r of every map task.
-            shuffled = [[buckets[r] for buckets in outputs] for r in range(plan.reducers)]
-            outputs, more = with_retries(runner, reduce_task, plan, shuffled, doomed["reduce"])
-            tasks += more
-        counters: Counter[str] = Counter()
-        for task in tasks:
-            if not task.crashed:
-                counters.update(task.counters)
-        parts = [part for (part,) in outputs]
-        return Run(self, plan.params, counters, Trace(tasks) if plan.room else None, runner, parts)
-
-
-def _resplit(runner: Runner, previous: Run, mappers: int) -> list[Part]:
-    parts = previous.parts
-    if len(parts) == mappers:  # each map task reads one reducer's output, where it lies
-        return parts
-    outputs, _ = runner.run(split_task, mappers, dict.fromkeys(range(mappers), parts))
-    return [split for (split,) in outputs]
-
-
-def _ask(function: Function, run: Run | None, role: str) -> Any:
-    try:
-        if isinstance(answer := function(run), GeneratorType):
-            raise Misuse("It yields. It has to `return` its answer.")
-        return answer
-    except Exception as error:
-        when = "with None, as no iteration has run yet" if run is None else "with the latest run"
-        raise blame(error, function, f"It was called as {role}, {when}.") from error
+        driver = Driver(self, split, run_round, mappers, reducers, trace, cluster, crash)
+        return driver.iterate(pairs, iterations, until, params, folder, resume)

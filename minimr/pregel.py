@@ -1,27 +1,258 @@
-"""Pregel: a master that takes its workers through supersteps until every vertex has halted.
+"""Pregel, in the order of the lecture: a vertex, a worker's superstep, messages, and the master.
 
-This is the master. `worker.py` is what a worker does, and `vertex.py` what a vertex can do.
+This is the code that runs your programs, here, on a cluster and in the checker. Read it from the
+top. The functions of the `program` that a task is given are yours, inside a thin wrapper that
+explains their errors and keeps the trace.
 """
 
-import heapq
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from minimr.copies import snapshot
-from minimr.errors import InputError, NotSettled, brief, need_count
-from minimr.functions import GUARD, Function, Params, checked_params
-from minimr.graphs import Adjacency, adjacency
-from minimr.keys import partition
-from minimr.runners import Crash, Runner, runner_for
-from minimr.runners.faults import planned
-from minimr.runners.local import Part, collecting_less_often
-from minimr.runs import PregelRun
-from minimr.trace import HISTORY, ROOM, WATCHED, Superstep, Traffic
-from minimr.vertex import Aggregator, Vertex, pairwise
-from minimr.worker import Computed, Partition, Plan, compute_task, deliver_task, fold
+from minimr.runners import Crashes, Workers
+from minimr.support.aggregators import declared
+from minimr.support.errors import brief
+from minimr.support.graphs import Adjacency, Edges, adjacency, starting_values
+from minimr.support.keys import partition, sort_key
+from minimr.support.outbox import Change, Outbox, Request
+from minimr.support.runs import PregelRun
+from minimr.support.vocabulary import Groups, Output, Params
+
+
+class Broadcast(NamedTuple):
+    """What the master tells every worker as a superstep begins."""
+
+    superstep: int
+    num_vertices: int
+    aggregated: dict[str, Any]  # each aggregator's total in the superstep before
+
+
+class Vertex:
+    """The vertex that `compute` is given. Its `value` and its `edges` are its own to change.
+
+    All else that it does goes into its worker's `outbox`, as a copy, and takes effect later.
+    """
+
+    __slots__ = ("_id", "broadcast", "edges", "halted", "outbox", "value")
+    broadcast: Broadcast  # its worker sets these two before each call of compute
+    outbox: Outbox
+
+    def __init__(self, id: Any, value: Any = None, edges: Edges | None = None) -> None:
+        self._id = id
+        self.value = value
+        self.edges = {} if edges is None else edges  # {target: weight}
+        self.halted = False
+
+    @property
+    def id(self) -> Any:
+        return self._id
+
+    @property
+    def superstep(self) -> int:
+        return self.broadcast.superstep
+
+    @property
+    def num_vertices(self) -> int:
+        return self.broadcast.num_vertices
+
+    @property
+    def aggregated(self) -> Mapping[str, Any]:
+        """This vertex's own copy of the aggregators' totals from the previous superstep."""
+        return self.outbox.own_copy(self.broadcast.aggregated)
+
+    def send(self, target: Any, message: Any) -> None:
+        """Have `target` read `message` in the next superstep."""
+        self.outbox.add_message(target, message)
+
+    def aggregate(self, name: str, value: Any) -> None:
+        """Contribute `value` to the aggregator called `name`."""
+        self.outbox.add_contribution(name, value)
+
+    def vote_to_halt(self) -> None:
+        """Sleep from the end of this call until a message arrives."""
+        self.halted = True
+
+    def remove_edge(self, source: Any, target: Any) -> None:
+        """Ask for any vertex's edge to go."""
+        self.outbox.add_request(Request(Change.REMOVE_EDGE, self.id, source, target))
+
+    def remove_vertex(self, id: Any) -> None:
+        """Ask for a vertex and its out-edges to go. Edges into it are their owners' business."""
+        self.outbox.add_request(Request(Change.REMOVE_VERTEX, self.id, id))
+
+    def add_vertex(self, id: Any, value: Any = None) -> None:
+        """Ask for a new, active vertex. One that exists already is left as it is."""
+        self.outbox.add_request(Request(Change.ADD_VERTEX, self.id, id, value=value))
+
+    def add_edge(self, source: Any, target: Any, weight: Any = 1) -> None:
+        """Ask for an edge to be added to any vertex, or given a new weight."""
+        self.outbox.add_request(Request(Change.ADD_EDGE, self.id, source, target, weight))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vertex, (self.id, self.value, self.edges)  # all that a checkpoint needs of it
+
+    def __repr__(self) -> str:
+        return f"<Vertex {self.id!r}: value {brief(self.value)}, edges {brief(self.edges)}>"
+
+
+# A worker. It holds a share of the graph, and in each superstep it computes and then receives.
+
+
+class Share(NamedTuple):
+    """All that one worker holds between supersteps."""
+
+    vertices: dict[Any, Vertex]
+    active: list[Any]  # the names of those that have not voted to halt, or have a message
+    inbox: Groups  # {name: [message, ...]}
+
+
+class Mail(NamedTuple):
+    """What one worker sends to another at the end of a superstep."""
+
+    messages: Groups
+    requests: list[Request]
+
+
+class Computed(NamedTuple):
+    """A worker's report to the master when it has computed."""
+
+    busy: bool  # whether it has a vertex that did not halt, or has sent a message
+    contributed: dict[str, Any]  # its own total for each aggregator
+
+
+class Received(NamedTuple):
+    """A worker's report to the master when it has taken in its mail."""
+
+    num_vertices: int
+    active: int
+
+
+def compute_task(program: "Pregel", share: Share, broadcast: Broadcast, workers: int) -> Output:
+    """Call compute on each active vertex, and then address what they sent."""
+    outbox = Outbox(program.aggregators)
+    awake = []
+    for name in share.active:
+        vertex = share.vertices[name]
+        vertex.broadcast = broadcast
+        vertex.outbox = outbox
+        vertex.halted = False  # if a message woke it, it has to vote again
+        program.compute(vertex, share.inbox.get(name, []))
+        if not vertex.halted:
+            awake.append(name)
+
+    mail = [Mail({}, []) for _ in range(workers)]
+    for target, messages in combined(program, outbox.messages).items():
+        mail[partition(target, workers)].messages[target] = messages
+    for request in outbox.requests:
+        mail[partition(request.vertex, workers)].requests.append(request)
+
+    contributed = {}
+    for name, values in outbox.contributions.items():
+        contributed[name] = program.aggregators[name].total(name, values)
+    report = Computed(busy=bool(awake or outbox.messages), contributed=contributed)
+    return Output(kept=Share(share.vertices, awake, inbox={}), sent=mail, report=report)
+
+
+def combined(program: "Pregel", messages: Groups) -> Groups:
+    """With a combiner, each vertex's messages folded into one. Without, all of them."""
+    if program.combine is None:
+        return messages
+    return {target: [program.combine.fold(target, sent)] for target, sent in messages.items()}
+
+
+def receive_task(program: "Pregel", share: Share, mail: list[Mail]) -> Output:
+    """Change the graph as was asked, and put the messages in the inbox for the next superstep."""
+    vertices = share.vertices
+    created = change_graph(vertices, [request for each in mail for request in each.requests])
+    inbox: Groups = defaultdict(list)
+    for each in mail:
+        for target, messages in each.messages.items():
+            inbox[target] += messages
+    for target in inbox:
+        if target not in vertices:  # a message creates a missing vertex
+            vertices[target] = Vertex(target)
+
+    # A vertex is active if it did not halt, is new, or has a message, which wakes it.
+    names = dict.fromkeys([*share.active, *created, *inbox])  # each name once
+    active = [name for name in names if name in vertices]
+    report = Received(len(vertices), len(active))
+    return Output(kept=Share(vertices, active, combined(program, inbox)), report=report)
+
+
+def change_graph(vertices: dict[Any, Vertex], requests: list[Request]) -> list[Any]:
+    """Remove edges, remove vertices, add vertices, add edges. Returns the new vertices' names.
+
+    Where requests conflict, the sender whose name sorts first wins, on any number of workers.
+    """
+    created, new_edges = [], set()
+    for request in sorted(requests, key=lambda each: (each.change, sort_key(each.sender))):
+        change, name, target = request.change, request.vertex, request.target
+        if change == Change.REMOVE_EDGE and name in vertices:
+            vertices[name].edges.pop(target, None)
+        elif change == Change.REMOVE_VERTEX:
+            vertices.pop(name, None)
+        elif change == Change.ADD_VERTEX and name not in vertices:
+            vertices[name] = Vertex(name, request.value)
+            created.append(name)
+        elif change == Change.ADD_EDGE and (name, target) not in new_edges:
+            if name not in vertices:
+                vertices[name] = Vertex(name)
+                created.append(name)
+            vertices[name].edges[target] = request.value
+            new_edges.add((name, target))
+    return created
+
+
+# The master. It shares out the graph, holds the barrier, and decides when the run is over.
+
+
+class State(NamedTuple):
+    """The whole computation between two supersteps. A checkpoint is a copy of this."""
+
+    broadcast: Broadcast
+    shares: list[Any]  # one Share for each worker, which stays on that worker
+    finished: bool
+
+
+def first_state(program: "Pregel", graph: Adjacency, values: Any, workers: Workers) -> State:
+    """Give each vertex to a worker, by the hash of its name. All of them start active."""
+    owned: list[dict[Any, Vertex]] = [{} for _ in range(workers.count)]
+    for name, value in starting_values(graph, values).items():
+        owned[partition(name, workers.count)][name] = Vertex(name, value, graph[name])
+    shares = [Share(vertices, active=list(vertices), inbox={}) for vertices in owned]
+    initial = {name: aggregator.initial for name, aggregator in program.aggregators.items()}
+    return State(Broadcast(0, len(graph), initial), workers.place(shares), finished=not graph)
+
+
+def superstep(program: "Pregel", state: State, workers: Workers) -> State:
+    """One superstep.
+
+    `workers.compute(task, shares)` calls `task(program, share)` on every worker, and returns only
+    when all of them have finished. That is the barrier. `workers.receive` works in the same way.
+    """
+    before = state.broadcast
+    computed = workers.compute(compute_task, state.shares, before)
+    shares = [output.kept for output in computed]
+    reports: list[Computed] = [output.report for output in computed]
+
+    totals = {}
+    for name, aggregator in program.aggregators.items():
+        start = before.aggregated[name] if aggregator.persistent else aggregator.initial
+        parts = [report.contributed[name] for report in reports if name in report.contributed]
+        totals[name] = aggregator.total(name, parts, start)
+    after = Broadcast(before.superstep + 1, before.num_vertices, totals)
+    if after.superstep == workers.max_steps and any(report.busy for report in reports):
+        return State(after, shares, finished=False)  # time is up, and the mail is dropped
+
+    # The messages travel: worker w gets the mail that every worker addressed to it.
+    mail = [[output.sent[w] for output in computed] for w in range(workers.count)]
+    received = workers.receive(receive_task, shares, mail)
+    num_vertices = sum(output.report.num_vertices for output in received)
+    # With no vertex active, all have halted and no message is waiting.
+    finished = all(output.report.active == 0 for output in received)
+    shares = [output.kept for output in received]
+    return State(after._replace(num_vertices=num_vertices), shares, finished)
 
 
 @dataclass(frozen=True)
@@ -43,19 +274,10 @@ class Pregel:
     {'a': 6, 'b': 6, 'c': 6}
     """
 
-    compute: Function
-    combine: Function | None = None
+    compute: Any
+    combine: Any = None
     aggregators: Mapping[str, Any] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.aggregators or {}, Mapping):
-            raise InputError('aggregators is a dict of names, such as {"total": sum}.')
-        if self.combine:
-            object.__setattr__(self, "combine", pairwise(self.combine))
-        declared = {name: Aggregator.of(a) for name, a in (self.aggregators or {}).items()}
-        object.__setattr__(self, "aggregators", declared)
-
-    @collecting_less_often()
     def run(
         self,
         graph: Any,
@@ -67,7 +289,7 @@ class Pregel:
         cluster: Any = None,
         *,
         checkpoint_every: int | None = None,
-        crash: Crash | Iterable[Crash] | None = None,
+        crash: Crashes = None,
         progress: Callable[[], object] | None = None,
     ) -> PregelRun:
         """Run until all vertices have halted and no message is in flight, or for `max_steps`.
@@ -75,134 +297,13 @@ class Pregel:
         `values` holds the starting values by name, or is one value for all. A staged `crash`
         rolls back to the last checkpoint, or to the start. `progress` is called at each barrier.
         """
-        need_count("workers", workers)
-        need_count("max_steps", limit := GUARD if max_steps is None else max_steps, 0)
-        need_count("checkpoint_every", 1 if checkpoint_every is None else checkpoint_every)
-        crashes = planned(crash, {"worker": workers})
-        runner = runner_for(cluster)
-
-        edges = adjacency(graph)
-        names, watched = list(edges), _best_linked(edges) if trace else frozenset()
-        parts = runner.put(_partitions(edges, values, workers))
-        del edges  # on a cluster, only the workers hold the graph from here on
-        totals = {name: snapshot(a.initial) for name, a in self.aggregators.items()}
-        room = ROOM / workers if trace else 0
-        plan = Plan(self, checked_params(params), workers, 0, len(names), totals, watched, room)
-        history, checkpoint = _History(), (plan, parts)
-
-        active = len(names)
-        while active and plan.superstep < limit:
-            step = plan.superstep
-            saving = step % checkpoint_every == 0 if checkpoint_every else step == 0 and crashes
-            if saving:
-                checkpoint = plan, runner.copy(parts)
-            lost = next((each for each in crashes if each.superstep == step), None)
-            told = replace(plan, crash=(lost.number, lost.after)) if lost else plan
-
-            # Every worker computes. That `run` waits for them all is the barrier.
-            outputs, reports = runner.run(compute_task, told, dict(enumerate([p] for p in parts)))
-            record = _record(plan, reports, self._aggregated(plan, reports), bool(saving))
-            if lost:
-                crashes.remove(lost)
-                plan, parts = checkpoint[0], runner.copy(checkpoint[1])
-                record = replace(record, crashed=lost.number, rolled_back_to=plan.superstep)
-            else:
-                plan = replace(plan, superstep=step + 1, aggregated=record.aggregated)
-                parts = [output[0] for output in outputs]
-                active = sum(report.awake for report in reports) + record.sent.total
-                if plan.superstep < limit or not active:
-                    plan, parts, active = _deliver(runner, plan, outputs)
-            history.add(record, sum(report.log.size for report in reports))
-            if progress:
-                progress()
-
-        if active and max_steps is None:
-            raise NotSettled(_never_halted(history.steps[-1]))
-        why = "max_steps" if active else "halted"
-        steps = history.standing(), history.steps
-        return PregelRun(self, workers, why, *steps, plan.aggregated, runner, parts, names)
-
-    def _aggregated(self, plan: Plan, reports: list[Computed]) -> dict[str, Any]:
-        totals = {}
-        for name, aggregator in self.aggregators.items():
-            start = plan.aggregated[name] if aggregator.persistent else aggregator.initial
-            values = [] if start is None else [snapshot(start)]
-            values += [report.contributed[name] for report in reports if name in report.contributed]
-            totals[name] = fold(aggregator.combine, values, name) if values else None
-        return totals
-
-
-def _partitions(edges: Adjacency, values: Any, workers: int) -> list[Partition]:
-    """Each worker's share of the graph, chosen by the same hash that chooses a reducer."""
-    if not isinstance(values, Mapping):
-        values = dict.fromkeys(edges, values)
-    if strangers := [name for name in values if name not in edges]:
-        raise InputError(f"values names {brief(strangers)}, which the graph does not have.")
-    shares: list[dict[Any, Vertex]] = [{} for _ in range(workers)]
-    for name, out in edges.items():
-        shares[partition(name, workers)][name] = Vertex(name, *snapshot((values.get(name), out)))
-    return [Partition(vertices, list(vertices)) for vertices in shares]
-
-
-def _deliver(runner: Runner, plan: Plan, outputs: list[list[Part]]) -> tuple[Plan, list[Part], int]:
-    """Hand each worker its mail. Returns the next plan and partitions, and how many are active."""
-    mail = {w: [own[0], *(sent[1 + w] for sent in outputs)] for w, own in enumerate(outputs)}
-    delivered, reports = runner.run(deliver_task, plan, mail)
-    plan = replace(plan, num_vertices=sum(report.vertices for report in reports))
-    if plan.room and (created := [name for report in reports for name in report.created]):
-        plan = replace(plan, watched=plan.watched.union(created[: WATCHED - len(plan.watched)]))
-    return plan, [part for (part,) in delivered], sum(report.active for report in reports)
-
-
-def _best_linked(edges: Adjacency) -> frozenset[Any]:
-    """The vertices to trace. The first is always one, since so often it is the source."""
-    links_in = Counter(chain.from_iterable(edges.values()))
-    links_in.update(dict.fromkeys(islice(edges, 1), 2 * len(edges)))
-    return frozenset(heapq.nlargest(WATCHED, edges, key=lambda v: links_in[v] + len(edges[v])))
-
-
-def _record(plan: Plan, reports: list[Computed], totals: dict[str, Any], saved: bool) -> Superstep:
-    counters: Counter[str] = Counter()
-    for report in reports:
-        counters.update(report.counters)
-    sent = Traffic(*map(sum, zip(*(report.sent for report in reports), strict=True)))
-    combined = Traffic(*map(sum, zip(*(report.combined for report in reports), strict=True)))
-    active = sum(report.active for report in reports)
-    step = Superstep(plan.superstep, plan.num_vertices, active, sent, combined, totals, counters)
-    if not plan.room:
-        return replace(step, checkpoint=saved)
-    vertices = {name: state for report in reports for name, state in report.vertices.items()}
-    visits = [visit for report in reports for visit in report.visits]
-    complete = len(vertices) == plan.num_vertices and all(r.log.complete for r in reports)
-    return replace(step, vertices=vertices, visits=visits, complete=complete, checkpoint=saved)
-
-
-class _History:
-    """Every superstep as it was run. Past the trace's bound, only the latest keeps its detail."""
-
-    def __init__(self) -> None:
-        self.steps: list[Superstep] = []
-        self._size = 0.0
-
-    def add(self, step: Superstep, size: float) -> None:
-        if self.steps and self._size > HISTORY:
-            self.steps[-1] = replace(self.steps[-1], vertices=None, visits=None, complete=False)
-        self._size += size
-        self.steps.append(step)
-
-    def standing(self) -> list[Superstep]:
-        """The supersteps that no crash undid."""
-        return list({step.number: step for step in self.steps if step.crashed is None}.values())
-
-
-def _never_halted(last: Superstep) -> str:
-    cause = (
-        f"sent {last.sent.total:,} messages, and a message wakes its vertex: send only news"
-        if last.sent.total
-        else "sent no messages, so some vertex never calls vertex.vote_to_halt()"
-    )
-    return (
-        f"The program had not halted after {GUARD:,} supersteps, so there is no answer. The last "
-        f"one ran {last.active:,} vertices and {cause}. To watch it, or to let it run longer, "
-        "pass max_steps=."
-    )
+        program = replace(self, aggregators=declared(self.aggregators))
+        options = params, max_steps, workers, trace, cluster, checkpoint_every, crash
+        with Workers(program, *options) as team:
+            state = first_state(program, team.note_graph(adjacency(graph)), values, team)
+            while not state.finished and state.broadcast.superstep < team.max_steps:
+                # This calls `superstep`. If a worker crashes in it, we get a checkpoint back.
+                state = team.take(superstep, state)
+                if progress is not None:
+                    progress()
+            return team.result(state)

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from minimr.formats import create_binary_tree
-from minimr.lab import copy_lessons
+from minimr.support.lessons import copy_lessons
 from tests.cases import HADOOP_RANKS, LAB
 
 both = pytest.mark.parametrize("engine", ["mapreduce", "pregel"])

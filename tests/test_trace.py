@@ -1,8 +1,7 @@
 import pytest
 
 from minimr import Job, Pregel
-from minimr.copies import Abridged
-from minimr.trace import HISTORY, ROOM, WATCHED
+from minimr.support.trace import HISTORY, TRACE_BUDGET, WATCHED, Abridged
 from tests.test_mapreduce import LINES, halve, total, words
 
 
@@ -36,7 +35,7 @@ def test_a_large_run_keeps_a_sample_with_true_provenance_and_says_so():
     stages = run.trace.stages
     assert not run.trace.complete
     assert run.counters["map output records"] == 50_000
-    assert all(0 < len(records) <= ROOM for records in stages.values())
+    assert all(0 < len(records) <= TRACE_BUDGET for records in stages.values())
     linked = [(r.value, stages["mapped"][s].value) for r in stages["shuffled"] for s in r.sources]
     assert linked
     assert all(got == sent for got, sent in linked)

@@ -11,7 +11,7 @@ from nbgrader import utils
 from autograder.course.course import Course, find_assignment
 from autograder.course.grading.files import digest, instructors_files
 from autograder.course.grading.template import Assignment, Cell, Role, Slot, Template
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 def load_assignment(

@@ -30,7 +30,7 @@ from autograder.notebooks import forget_questions
 from autograder.sandbox.cells import RunCell
 from autograder.sandbox.confine import readable
 from autograder.sandbox.protocol import Limit, Workspace
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 def autograde(course: Course, workers: int, confined: bool) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 CONFIG = "nbgrader_config.py"
 

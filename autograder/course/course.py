@@ -16,7 +16,7 @@ from nbgrader.apps.baseapp import NbGrader
 from sqlalchemy.exc import DBAPIError
 
 from autograder.course.configuration import CONFIG, require_loadable, upgrade
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 class Course:

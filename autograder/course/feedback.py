@@ -19,7 +19,7 @@ from autograder.course.lateness import LatePolicy, points_of
 from autograder.course.results import Results
 from autograder.course.settings import replace_step
 from autograder.course.store import Store
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 class GradesForStudents(GetGrades):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from autograder.course.course import Course
 from autograder.course.setup import LITTER, PACKAGE, new_directory
-from minimr.errors import InputError
-from minimr.lab import copy_lessons
+from minimr.support.errors import InputError
+from minimr.support.lessons import copy_lessons
 
 _README = """\
 # MapReduce and Pregel

@@ -10,7 +10,7 @@ from nbgrader.preprocessors import AssignLatePenalties
 from autograder.course.course import Course, find_assignment
 from autograder.course.lms.receipts import read_receipt
 from autograder.course.store import Store
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 _A_YEAR = timedelta(days=365).total_seconds()
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 
 from autograder.course.course import Course
 from autograder.course.results import STATUSES, Result, Results
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 _LABELS = {"review": "to review"}
 

@@ -16,7 +16,7 @@ from autograder.course.hand_marks import given_by_hand, is_for_another_answer
 from autograder.course.lateness import LatePolicy, points_of
 from autograder.course.lms.people import one_id_each
 from autograder.course.store import Store
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 STATUSES = ("ungraded", "failed", "review", "repaired", "graded", "missing")  # the worst first
 

@@ -8,7 +8,7 @@ from nbgrader import preprocessors
 from nbgrader.converters import Autograde
 
 from autograder.course.grading.template import Settings
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 # These hook into a kernel's client, or change what a kernel is started with. There is no kernel.
 _NEEDS_A_KERNEL = (

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autograder.course.configuration import CONFIG
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 LITTER = shutil.ignore_patterns("__pycache__", ".*")

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from minimr.copies import ATOMS
-from minimr.errors import is_library
+from minimr.support.copies import ATOMS
+from minimr.support.blame import is_library
 from minimr.runners.shipping import Packer
 
 

@@ -11,7 +11,7 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
-from minimr.errors import brief
+from minimr.support.errors import brief
 
 _AS_IS = frozenset({str, int, float, bool, type(None)})
 

@@ -3,7 +3,7 @@
 import errno
 
 from autograder.sandbox.protocol import Failure
-from minimr.errors import FunctionError
+from minimr.support.errors import FunctionError
 
 _ONLY_ELSEWHERE = {"google"}  # Colab's own helpers, which no answer depends on
 _SHORTAGES = {

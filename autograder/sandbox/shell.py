@@ -20,7 +20,7 @@ import autograder
 from autograder.sandbox.cells import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult
 from autograder.sandbox.failures import describe
 from autograder.sandbox.streams import Stream
-from minimr.runs import Shown
+from minimr.support.runs import Shown
 
 _LARGEST_PICTURE = 1 << 20
 _CANNOT_RUN = 126  # a shell's exit status for a program that is there, and is forbidden

@@ -10,12 +10,17 @@ from typing import Any
 from autograder.sandbox.bundle import Opened
 from minimr import mapreduce, worker
 from minimr.calls import call_reducer
-from minimr.errors import Misuse, blame, brief
-from minimr.functions import Function, Groups, bind
-from minimr.keys import sort_key
+from minimr.support.errors import Misuse
+from minimr.support.blame import blame
+from minimr.support.errors import brief
+from minimr.support.vocabulary import Function
+from minimr.support.vocabulary import Groups
+from minimr.support.params import bind
+from minimr.support.keys import sort_key
 from minimr.pregel import Pregel
 from minimr.runners.shipping import pack
-from minimr.trace import ROOM, Log
+from minimr.support.trace import TRACE_BUDGET
+from minimr.support.trace import Log
 
 
 @dataclass(frozen=True)
@@ -150,7 +155,7 @@ def _program(plan: worker.Plan, functions: dict[str, Any], orders: Orders) -> wo
 def _compute(plan: Any, number: int, sealed: bytes, functions: Any, orders: Orders) -> Any:
     plan, partition = _program(plan, functions, orders), _opened.unseal(sealed)
     if orders.explain:
-        plan = replace(plan, watched=frozenset(partition.vertices), room=ROOM)
+        plan = replace(plan, watched=frozenset(partition.vertices), room=TRACE_BUDGET)
     (partition, *mail), done = worker.compute_task(plan, number, [partition])
     letters = [(_sealed(m.messages), [_opened.seal(r) for r in m.requests]) for m in mail]
     visits = [

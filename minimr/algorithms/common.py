@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from minimr.errors import InputError
-from minimr.runs import PregelRun, Run, Runs
+from minimr.support.errors import InputError
+from minimr.support.runs import PregelRun, Run, Runs
 
 Progress = Callable[[], object] | None
 ENGINES = ("mapreduce", "pregel")

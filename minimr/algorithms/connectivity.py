@@ -1,65 +1,91 @@
 """Connected components: every vertex takes the smallest name that it hears of, and passes it on.
 
 Edges count in both directions, so on a directed graph these are the weak components.
+
+Passed along edges alone, a name moves one hop a round, and a long chain changes all of its labels
+again and again. So a vertex also asks the vertex that its label names what that one has heard, and
+tells the vertex of its old label about the new. On a chain, each round then nearly doubles the reach.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 from minimr.algorithms.common import ENGINES, Answer, Progress, need_choice, reporting
-from minimr.functions import Pair, increment
-from minimr.graphs import adjacency
-from minimr.keys import sort_key
 from minimr.mapreduce import Job
-from minimr.pregel import Pregel
-from minimr.vertex import Vertex
+from minimr.pregel import Pregel, Vertex
+from minimr.support.counters import increment
+from minimr.support.graphs import adjacency
+from minimr.support.keys import sort_key
+from minimr.support.vocabulary import Pair
 
 
 def smaller(*names: Any) -> Any:
     return min(names, key=sort_key)  # names may be of several types
 
 
-# MapReduce. A record is (vertex, (label, neighbours)); None stands in for an offer's neighbours.
+Offer = tuple[Any, tuple[Any, ...]]  # a label, and the vertices that ask for one in return
 
 
-def mapper(name: Any, node: tuple[Any, list[Any]]) -> Iterator[Pair]:
-    label, neighbours = node
-    yield name, node
-    for neighbour in neighbours:
-        yield neighbour, (label, None)
+def merged(a: Offer, b: Offer) -> Offer:
+    return smaller(a[0], b[0]), a[1] + b[1]
+
+
+# MapReduce. A record is (vertex, (label, neighbours, others who are to be told the label)).
+
+
+def mapper(name: Any, node: tuple[Any, list[Any], list[Any]]) -> Iterator[Pair]:
+    label, neighbours, others = node
+    yield name, ("node", (label, neighbours))
+    for listener in [*neighbours, *others]:
+        yield listener, ("offer", (label, ()))
+    if label != name:
+        yield label, ("offer", (label, (name,)))
 
 
 def combiner(name: Any, values: Iterable[Pair]) -> Iterator[Pair]:
     offers = []
-    for label, neighbours in values:
-        if neighbours is None:
-            offers.append(label)
+    for tag, value in values:
+        if tag == "offer":
+            offers.append(value)
         else:
-            yield name, (label, neighbours)
+            yield name, (tag, value)
     if offers:
-        yield name, (smaller(*offers), None)
+        yield name, ("offer", reduce(merged, offers))
 
 
 def reducer(name: Any, values: Iterable[Pair]) -> Iterator[Pair]:
-    labels = []
-    for label, neighbours in values:
-        labels.append(label)
-        if neighbours is not None:
-            own, own_neighbours = label, neighbours
-    if (best := smaller(*labels)) != own:
+    labels, askers = [], []
+    for tag, value in values:
+        if tag == "node":
+            old, neighbours = value
+        else:
+            labels.append(value[0])
+            askers += value[1]
+    label = smaller(old, *labels)
+    others = askers if label != name else []  # otherwise they know this label already
+    if label != old:
         increment("changed")
-    yield name, (best, own_neighbours)
+        others.append(old)
+    yield name, (label, neighbours, others)
 
 
 # Pregel. A vertex's value is its label.
 
 
-def compute(vertex: Vertex, messages: list[Any]) -> None:
-    best = smaller(vertex.value, *messages)
-    if vertex.superstep == 0 or best != vertex.value:
-        vertex.value = best
-        for neighbour in vertex.edges:
-            vertex.send(neighbour, best)
+def compute(vertex: Vertex, messages: list[Offer]) -> None:
+    old = vertex.value
+    vertex.value = label = smaller(old, *(offered for offered, _ in messages))
+    listeners: list[Any] = []
+    if vertex.superstep == 0 or label != old:
+        listeners += vertex.edges
+    if label != old:
+        listeners += [old] if old != vertex.id else []
+        vertex.send(label, (label, (vertex.id,)))
+    if label != vertex.id:
+        listeners += [asker for _, askers in messages for asker in askers]
+    for listener in listeners:
+        vertex.send(listener, (label, ()))
     vertex.vote_to_halt()
 
 
@@ -80,14 +106,14 @@ def components(
     edges = adjacency(graph)
     for name, target in [(u, v) for u in edges for v in edges[u]]:
         edges[target].setdefault(name, 1)
-    rounds = len(edges) + 1  # a label moves one hop a round
+    rounds = len(edges) + 3  # a label moves at least one hop a round
     if engine == "pregel":
-        program = Pregel(compute, smaller if combine else None)
+        program = Pregel(compute, merged if combine else None)
         labels = {name: name for name in edges}
         run = program.run(edges, labels, max_steps=rounds, progress=progress, **options)
         return Answer(edges, run.values, run)
-    pairs = [(name, (name, list(edges[name]))) for name in edges]
+    pairs: list[Pair] = [(name, (name, list(edges[name]), [])) for name in edges]
     until = reporting(progress, lambda run: run.counters["changed"] == 0)
     job = Job(mapper, reducer, combiner if combine else None)
     runs = job.iterate(pairs, rounds, until, **options)
-    return Answer(edges, {name: label for name, (label, _) in runs.output}, runs)
+    return Answer(edges, {name: label for name, (label, *_) in runs.output}, runs)

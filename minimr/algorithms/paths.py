@@ -10,14 +10,14 @@ from numbers import Real
 from typing import Any
 
 from minimr.algorithms.common import ENGINES, Answer, Progress, need_choice, reporting
-from minimr.errors import InputError, brief
-from minimr.functions import Pair, increment
-from minimr.graphs import Adjacency, Edges, adjacency
-from minimr.keys import sort_key
 from minimr.mapreduce import Job
-from minimr.pregel import Pregel
-from minimr.runs import PregelRun, Runs
-from minimr.vertex import Vertex
+from minimr.pregel import Pregel, Vertex
+from minimr.support.counters import increment
+from minimr.support.errors import InputError, brief
+from minimr.support.graphs import Adjacency, Edges, adjacency
+from minimr.support.keys import sort_key
+from minimr.support.runs import PregelRun, Runs
+from minimr.support.vocabulary import Pair
 
 Route = tuple[float, int, Any]
 NO_ROUTE: Route = (math.inf, 0, None)
@@ -116,25 +116,36 @@ def shortest_paths(
     need_choice("engine", engine, ENGINES)
     edges = adjacency(graph)
     _check(edges, source)
-    # A path has fewer hops than the graph has vertices. What improves after that is going round.
-    rounds = len(edges)
     # In floats, 0.3 - 0.1 - 0.2 is just below 0, and a lap of that cycle must not count as a gain.
     lightest = min((weight for out in edges.values() for weight in out.values()), default=0)
-    given = {"source": source, "rounding": max(0.0, -1e-12 * float(lightest))}
+    rounding = max(0.0, -1e-12 * float(lightest))
+    if lightest < 0:
+        _refuse_negative_cycles(edges, source, rounding)
+    rounds = len(edges)  # a path has fewer hops than the graph has vertices
+    given = {"source": source, "rounding": rounding}
     if engine == "pregel":
         program = Pregel(compute, better if combine else None)
         run = program.run(edges, NO_ROUTE, given, rounds + 1, progress=progress, **options)
-        paths, settled = Paths(edges, run.values, run), run.stopped_by == "halted"
-    else:
-        pairs = [(v, (START if v == source else NO_ROUTE, v == source, edges[v])) for v in edges]
-        until = reporting(progress, lambda run: run.counters["improved"] == 0)
-        job = Job(mapper, reducer, combiner if combine else None)
-        runs = job.iterate(pairs, rounds, until, given, **options)
-        paths = Paths(edges, {name: node[0] for name, node in runs.output}, runs)
-        settled = runs.stopped_by == "until"
-    if not settled:
-        raise InputError(_negative_cycle(f"the paths from {source!r}"))
-    return paths
+        return Paths(edges, run.values, run)
+    pairs = [(v, (START if v == source else NO_ROUTE, v == source, edges[v])) for v in edges]
+    until = reporting(progress, lambda run: run.counters["improved"] == 0)
+    job = Job(mapper, reducer, combiner if combine else None)
+    runs = job.iterate(pairs, rounds, until, given, **options)
+    return Paths(edges, {name: node[0] for name, node in runs.output}, runs)
+
+
+def _refuse_negative_cycles(edges: Adjacency, source: Any, rounding: float) -> None:
+    """Look first, since a run would need a round for each vertex to be sure of one."""
+    import networkx
+
+    graph = networkx.DiGraph({name: list(out) for name, out in edges.items()})
+    graph = graph.subgraph(networkx.descendants(graph, source) | {source}).copy()
+    try:
+        networkx.bellman_ford_predecessor_and_distance(
+            graph, source, weight=lambda u, v, _: edges[u][v] + rounding, heuristic=True
+        )
+    except networkx.NetworkXUnbounded:
+        raise InputError(_negative_cycle(f"the paths from {source!r}")) from None
 
 
 def _negative_cycle(where: str) -> str:

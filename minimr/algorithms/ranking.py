@@ -10,13 +10,13 @@ from numbers import Real
 from typing import Any
 
 from minimr.algorithms.common import ENGINES, Answer, Progress, need_choice, reporting
-from minimr.errors import InputError, NotSettled, brief, need_count
-from minimr.functions import GUARD, Pair, increment
-from minimr.graphs import adjacency, given_ranks
 from minimr.mapreduce import Job
-from minimr.pregel import Pregel
-from minimr.runs import Run
-from minimr.vertex import Vertex
+from minimr.pregel import Pregel, Vertex
+from minimr.support.counters import increment
+from minimr.support.errors import InputError, NotSettled, brief, need_count
+from minimr.support.graphs import adjacency, given_ranks
+from minimr.support.runs import Run
+from minimr.support.vocabulary import GUARD, Pair
 
 VARIANTS = ("standard", "leaky", "classic")
 TOLERANCE = 1e-8  # how far the ranks may be from their limit, all pages' errors added up
@@ -70,9 +70,15 @@ def reducer(page: Any, values: Iterable[Any], *, damping: float, base: float) ->
 
 
 def compute(
-    vertex: Vertex, messages: list[float], *, damping: float, variant: str, last: int, calm: float
+    vertex: Vertex,
+    messages: list[float],
+    *,
+    damping: float,
+    variant: str,
+    last: int,
+    small_change: float,
 ) -> None:
-    if vertex.superstep > 1 and vertex.aggregated["change"] <= calm:
+    if vertex.superstep > 1 and vertex.aggregated["change"] <= small_change:
         vertex.vote_to_halt()  # every vertex reads the same total, so all halt together
         return
     if vertex.superstep > 0:
@@ -103,7 +109,7 @@ def pagerank(
 ) -> Answer:
     """Each page's rank, after exactly so many `iterations` or else once the ranks have converged.
 
-    A networkx graph's node `value`s are the starting ranks. `options` go to the engine.
+    A networkx graph's node `value`s, if floats, are the starting ranks. `options` go to the engine.
 
     >>> ranks = pagerank({"a": ["b"], "b": ["a"], "c": ["a"]}, damping=0.5)
     >>> {page: round(rank, 3) for page, rank in ranks.items()}
@@ -115,16 +121,16 @@ def pagerank(
     links = adjacency(graph)
     start = starting_ranks(list(links), given_ranks(graph), variant)
     if iterations is None:
-        enough, calm = _when_to_stop(damping, sum(start.values()), len(links))
+        enough, small_change = _when_to_stop(damping, sum(start.values()), len(links))
         last = int(min(enough, GUARD if damping == 1 else 10 * GUARD))
     else:
         need_count("iterations", iterations, 0)
-        last, enough, calm = iterations, iterations, -1.0
+        last, enough, small_change = iterations, iterations, -1.0
 
     if engine == "pregel":
         sums = {"change": sum, "dead-end rank": sum}
         program = Pregel(compute, operator.add if combine else None, sums)
-        given = {"damping": damping, "variant": variant, "last": last, "calm": calm}
+        given = {"damping": damping, "variant": variant, "last": last, "small_change": small_change}
         run = program.run(links, start, given, last + 1, progress=progress, **options)
         answer, change = Answer(links, run.values, run), run.aggregated["change"]
     else:
@@ -136,13 +142,13 @@ def pagerank(
             return {"damping": damping, "base": base}
 
         pairs = [(page, (start[page], list(links[page]))) for page in links]
-        until = reporting(progress, lambda run: run.counters["change"] <= calm)
+        until = reporting(progress, lambda run: run.counters["change"] <= small_change)
         job = Job(mapper, reducer, combiner if combine else None)
         runs = job.iterate(pairs, last, until, params, **options)
         answer = Answer(links, {page: rank for page, (rank, _) in runs.output}, runs)
         change = runs[-1].counters["change"] if runs else 0
 
-    if last < enough and change > calm:
+    if last < enough and change > small_change:
         raise NotSettled(
             f"The ranks did not converge in {last:,} iterations at damping {damping:g} (the last "
             f"still moved {change:.3g}); lower the damping, or ask for a number of iterations."

@@ -5,8 +5,8 @@ from typing import Any
 from unicodedata import category
 
 from minimr.algorithms.common import Answer
-from minimr.functions import Pair
 from minimr.mapreduce import Job
+from minimr.support.vocabulary import Pair
 
 
 def mapper(_: Any, line: str) -> Iterator[Pair]:

@@ -5,10 +5,10 @@ import warnings
 from collections import Counter
 from typing import Any
 
-from minimr.errors import InputError
 from minimr.formats.draft import Draft
 from minimr.formats.lines import Line, Source, numbered
 from minimr.formats.numerals import is_number, is_whole, number, weight
+from minimr.support.errors import InputError
 
 DOCUMENTS = ("graphml", "gml", "pajek")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 FORMS = """The accepted forms are:
     ranks       A 0.25 B,C

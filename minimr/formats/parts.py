@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-from minimr import files
-from minimr.errors import InputError, brief
+from minimr.support import files
 from minimr.formats import phoebus
 from minimr.formats.draft import Draft
 from minimr.formats.lines import Line, Source
 from minimr.formats.numerals import NUMBER, is_decimal, is_number
-from minimr.graphs import Adjacency, adjacency
-from minimr.keys import partition
+from minimr.support.errors import InputError, brief
+from minimr.support.graphs import Adjacency, adjacency
+from minimr.support.keys import partition
 
 _PART_NAME = re.compile(r"(?:^|[/\\])part-r-[0-9]+$")
 _RANKS_LINE = re.compile(rf"([^\t\r]+)\t({NUMBER})(?: ([^\t\r]+))?")

@@ -4,8 +4,7 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from minimr import files
-from minimr.errors import InputError, brief
+from minimr.support import files
 from minimr.formats.documents import DOCUMENTS, document_format, read_document
 from minimr.formats.doubts import check_no_matrix
 from minimr.formats.draft import Draft
@@ -15,6 +14,7 @@ from minimr.formats.phoebus import looks_like_phoebus, read_phoebus
 from minimr.formats.plain import read_plain
 from minimr.formats.ranks import looks_like_ranks, read_ranks
 from minimr.formats.tables import TITLE_LINES, read_attributed, read_tables
+from minimr.support.errors import InputError, brief
 
 FORMATS = ("ranks", "adjacency", "edges", "phoebus", *DOCUMENTS)
 

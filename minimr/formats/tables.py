@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
-from minimr.errors import InputError
 from minimr.formats.cells import DELIMITERS, SPACES, Row, delimited
 from minimr.formats.draft import Draft
 from minimr.formats.lines import Line, without_remarks
 from minimr.formats.numerals import is_number, weight, with_points
+from minimr.support.errors import InputError
 
 TITLE_LINES = 20  # how far down a header is looked for
 

@@ -1,8 +1,8 @@
 """Phoebus's demonstration graph."""
 
-from minimr.errors import need_count
-from minimr.files import Path, new_folder
 from minimr.formats.phoebus import record
+from minimr.support.errors import need_count
+from minimr.support.files import Path, new_folder
 
 
 def binary_tree(n: int) -> dict[str, list[str]]:

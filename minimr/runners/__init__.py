@@ -1,19 +1,8 @@
-"""Where a task runs: in this process, or on the workers of a Dask cluster."""
+"""Getting the engines' tasks run: here or on Dask, through crashes, and round after round."""
 
-from typing import Any
+from minimr.runners.crashes import Crash, Crashes
+from minimr.runners.driver import Driver
+from minimr.runners.tasks import Tasks
+from minimr.runners.workers import Workers
 
-from minimr.runners.faults import Crash
-from minimr.runners.local import Runner
-
-__all__ = ["Crash", "Runner", "runner_for"]
-
-
-def runner_for(cluster: Any) -> Runner:
-    """The runner that a `cluster=` option stands for."""
-    if cluster is None:
-        return Runner()
-    if isinstance(cluster, Runner):
-        return cluster
-    from minimr.runners.dask import DaskRunner
-
-    return DaskRunner(cluster)
+__all__ = ["Crash", "Crashes", "Driver", "Tasks", "Workers"]

@@ -2,32 +2,37 @@
 
 Every part is a future of pickled bytes. Bytes cannot be changed by the task that reads them, so
 when a worker dies Dask can safely rerun whichever earlier tasks made the parts that it held.
+No task is tied to a worker, since such a task waits for ever once all workers have been replaced.
 """
 
 import importlib.util
 import pickle
 import platform
+import random
+import sys
 import time
+import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import itemgetter
 from typing import Any
 
 import distributed
 
-from minimr.errors import ClusterError, InputError, MinimrError, brief
-from minimr.runners.local import Part, Runner, TaskFunction
 from minimr.runners.shipping import pack
+from minimr.support.errors import ClusterError, InputError, MinimrError, brief
+from minimr.support.vocabulary import Output, Part
 
-PATIENCE = 5  # seconds to wait for a scheduler, or for a cluster to have any worker
+SECONDS_TO_CONNECT = 5
+SECONDS_WITHOUT_WORKERS = 120  # how long a run waits for one to come
 
 
 def connect(address: str) -> distributed.Client:
     """A client of the scheduler at `address`."""
     try:
-        return distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+        return distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise ClusterError(
             f"No Dask scheduler answers at {address}; "
@@ -35,7 +40,9 @@ def connect(address: str) -> distributed.Client:
         ) from error
 
 
-class DaskRunner(Runner):
+class DaskRunner:
+    """A `Runner` whose parts stay on the workers."""
+
     def __init__(self, client: Any) -> None:
         if not isinstance(client, distributed.Client):
             raise InputError(
@@ -43,11 +50,84 @@ class DaskRunner(Runner):
                 "Make one with Client(cluster) or Client(address)."
             )
         self.client = client
+        # Dask expects a task to take as long as those of its name did. Were these named like an
+        # earlier run's quick ones, it would queue them all on the worker that has their input.
+        self._name = "".join(random.SystemRandom().choices("ghjkmnpqrstvwxyz", k=8))
         with self._watching():
-            self._workers()
-            # A worker that cannot unpickle a task dies without a word, so ask first.
-            found = client.run(importlib.util.find_spec, "minimr", on_error="ignore")
-            pythons = client.run(platform.python_version_tuple, on_error="ignore")
+            self._wait_for_a_worker()
+            self._require_fit_workers()
+
+    def put(self, pieces: list[Any]) -> list[Part]:
+        # As tasks, not by scatter: the scheduler then keeps them, and they outlive a worker.
+        with self._watching(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return [self._submit("put", bytes, pack(piece)) for piece in pieces]
+
+    def map(self, task: Callable[..., Output], inputs: dict[int, tuple[Any, ...]]) -> list[Output]:
+        work, kind = pack(task), getattr(task, "phase", type(task).__name__.lower())
+        with self._watching():
+            futures = [self._submit(kind, _attempt, work, n, *inputs[n]) for n in inputs]
+            try:
+                endings = self._gather([self._item(future, -1) for future in futures])
+            except BaseException:
+                with suppress(Exception):  # the client may be what has failed
+                    self.client.cancel(futures)
+                raise
+            outputs = []
+            for future, (count, report) in zip(futures, endings, strict=True):
+                kept, *sent = [self._item(future, position) for position in range(count)]
+                outputs.append(Output(kept, sent, report))
+            return outputs
+
+    def fetch(self, parts: list[Part]) -> list[Any]:
+        with self._watching():
+            return self._gather(parts)
+
+    def copy(self, parts: list[Part]) -> list[Part]:
+        return list(parts)
+
+    def _submit(self, kind: str, *call: Any) -> Part:
+        return self.client.submit(*call, key=f"{kind}_{self._name}-{uuid.uuid4().hex}")
+
+    def _item(self, future: Part, position: int) -> Part:
+        return self.client.submit(itemgetter(position), future, pure=False)
+
+    def _gather(self, futures: list[Part]) -> list[Any]:
+        """The futures' data. The first failure is raised without waiting for the rest."""
+        results: dict[Any, Any] = {}
+        while waiting := [future for future in futures if future.key not in results]:
+            for future in waiting:
+                # One that is done has only to be sent, which may take long if it is large.
+                seconds = SECONDS_WITHOUT_WORKERS if future.done() else 1 / len(waiting)
+                try:
+                    results[future.key] = pickle.loads(future.result(seconds))
+                except TimeoutError:
+                    self._wait_for_a_worker()
+                if isinstance(results.get(future.key), MinimrError):
+                    raise results[future.key]
+        return [results[future.key] for future in futures]
+
+    def _wait_for_a_worker(self) -> None:
+        began, said = time.monotonic(), False
+        while self.client.status == "running":
+            if self.client.nthreads(callback_timeout=SECONDS_WITHOUT_WORKERS):
+                return
+            waited = time.monotonic() - began
+            if waited > SECONDS_WITHOUT_WORKERS:
+                raise ClusterError("The cluster has no workers; start one with `dask worker`.")
+            if waited > SECONDS_TO_CONNECT and not said:
+                print(
+                    f"The cluster has no workers. Waiting {SECONDS_WITHOUT_WORKERS} s for one.",
+                    file=sys.stderr,
+                )
+                said = True
+            time.sleep(0.1)
+        raise ConnectionError
+
+    def _require_fit_workers(self) -> None:
+        """A worker that cannot unpickle a task dies without a word, so ask first."""
+        found = self.client.run(importlib.util.find_spec, "minimr", on_error="ignore")
+        pythons = self.client.run(platform.python_version_tuple, on_error="ignore")
         for worker, version in pythons.items():
             if tuple(version[:2]) != platform.python_version_tuple()[:2]:
                 raise ClusterError(
@@ -57,71 +137,11 @@ class DaskRunner(Runner):
         if lacking := [worker for worker, spec in found.items() if spec is None]:
             raise ClusterError(f"minimr is not installed on the worker {lacking[0]}.")
 
-    def put(self, data: list[Any]) -> list[Part]:
-        # As tasks, not by scatter: the scheduler then keeps them, and they outlive a worker.
-        with self._watching(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            workers = self._workers()
-            return [self._submit(workers, n, bytes, pack(piece)) for n, piece in enumerate(data)]
-
-    def run(
-        self, task: TaskFunction, plan: Any, inputs: dict[int, list[Part]]
-    ) -> tuple[list[list[Part]], list[Any]]:
-        work = pack((task, plan))
-        with self._watching():
-            workers = self._workers()
-            futures = [self._submit(workers, n, _attempt, work, n, *inputs[n]) for n in inputs]
-            try:
-                results = self._gather([self._item(future, -1) for future in futures])
-            except BaseException:
-                self.client.cancel(futures)
-                raise
-            counts, reports = zip(*results, strict=True)
-            parts = [[self._item(f, i) for i in range(counts[n])] for n, f in enumerate(futures)]
-        return parts, list(reports)
-
-    def fetch(self, parts: list[Part]) -> list[Any]:
-        with self._watching():
-            return self._gather(parts)
-
-    def copy(self, parts: list[Part]) -> list[Part]:
-        return parts
-
-    def _submit(self, workers: list[str], number: int, *call: Any) -> Part:
-        # Left alone, Dask would queue two long tasks on the one worker that has their inputs.
-        home = [workers[number % len(workers)]]
-        return self.client.submit(*call, pure=False, workers=home, allow_other_workers=True)
-
-    def _item(self, future: Part, index: int) -> Part:
-        return self.client.submit(itemgetter(index), future, pure=False)
-
-    def _gather(self, futures: list[Part]) -> list[Any]:
-        """The futures' data. The first failure is raised without waiting for the rest."""
-        results: dict[Any, Any] = {}
-        while pending := [future for future in futures if future.key not in results]:
-            for future in pending:
-                try:
-                    result = results[future.key] = pickle.loads(future.result(1 / len(pending)))
-                except TimeoutError:
-                    self._workers()  # with none left, the wait would never end
-                else:
-                    if isinstance(result, MinimrError):
-                        raise result
-        return [results[future.key] for future in futures]
-
-    def _workers(self) -> list[str]:
-        deadline = time.monotonic() + PATIENCE
-        while self.client.status == "running":
-            if workers := self.client.nthreads(callback_timeout=PATIENCE):
-                return sorted(workers)
-            if time.monotonic() > deadline:
-                raise ClusterError("The cluster has no workers; start one with `dask worker`.")
-            time.sleep(0.1)
-        raise ConnectionError
-
     @contextmanager
     def _watching(self) -> Iterator[None]:
         try:
+            if self.client.status != "running":
+                raise ConnectionError
             yield
         except distributed.KilledWorker as error:
             raise ClusterError(
@@ -130,20 +150,28 @@ class DaskRunner(Runner):
             ) from error
         except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
             raise ClusterError(
-                "The Dask scheduler is gone or the client was closed, and the run's data with it."
+                "The Dask scheduler is gone or the client was closed, and the run's data with it. "
+                "Read a run's results while its client is open."
             ) from error
 
 
-def _attempt(work: bytes, number: int, *inputs: bytes) -> list[bytes]:
-    """On a worker: the task's outputs, then how many they are with its report, or its error."""
+def _attempt(work: bytes, number: int, *arguments: Any) -> list[bytes]:
+    """On a worker: the task's parts, then how many they are with its report. Or only its error."""
     try:
-        task, plan = pickle.loads(work)
-        outputs, report = task(plan, number, [pickle.loads(part) for part in inputs])
-        return [*map(pack, outputs), pack((len(outputs), report))]
+        output = pickle.loads(work)(number, *map(_unpacked, arguments))
+        parts = [output.kept, *output.sent]
+        return [*map(pack, parts), pack((len(parts), output.report))]
     except (ImportError, MinimrError) as error:
-        if isinstance(missing := error.__cause__ or error, ImportError):
+        missing = error.__cause__ or error
+        if isinstance(missing, ImportError):
             error = ClusterError(
                 f"Your function needs the module {missing.name}, which the workers do not have. "
                 "Install it on each of them or, if it is your own, import it outside the function."
             )
         return [pickle.dumps(error)]
+
+
+def _unpacked(argument: bytes | list[bytes]) -> Any:
+    return (
+        pickle.loads(argument) if isinstance(argument, bytes) else list(map(pickle.loads, argument))
+    )

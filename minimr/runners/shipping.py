@@ -11,7 +11,8 @@ from typing import Any
 
 import cloudpickle
 
-from minimr.errors import ClusterError, is_library
+from minimr.support.blame import is_library
+from minimr.support.errors import ClusterError
 
 _registry = threading.RLock()  # cloudpickle's list of by-value modules is global
 

@@ -9,8 +9,8 @@ from string import Template
 from typing import Any
 
 from minimr.algorithms import ranking
-from minimr.errors import InputError
 from minimr.mapreduce import Job
+from minimr.support.errors import InputError
 from minimr.views import assets
 from minimr.views.flow import Json, Web, story
 from minimr.views.presets import PRESETS

@@ -7,11 +7,11 @@ from numbers import Real
 from typing import Any
 
 from minimr.algorithms import ranking
-from minimr.errors import InputError, MinimrError, brief
-from minimr.functions import Pair, Params
-from minimr.graphs import adjacency, given_ranks
 from minimr.mapreduce import Job
-from minimr.trace import Trace
+from minimr.support.errors import InputError, MinimrError, brief
+from minimr.support.graphs import adjacency, given_ranks
+from minimr.support.trace import Trace
+from minimr.support.vocabulary import Pair, Params
 from minimr.views import text
 from minimr.views.layout import core, unit_layout
 from minimr.views.ledger import Flows, Records, account, flows_in

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from minimr.trace import Call, Trace
+from minimr.support.trace import Call, Trace
 
 Records = dict[Any, tuple[float, Any]]  # page → (rank, links)
 Flows = dict[tuple[Any, Any], float]  # (from, to) → the rank that the mapper sent

@@ -7,7 +7,7 @@ from html import escape
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from minimr.graphs import adjacency
+from minimr.support.graphs import adjacency
 from minimr.views import text
 from minimr.views.layout import core, degrees, layout
 

@@ -8,9 +8,9 @@ import traitlets
 
 from minimr.algorithms import ranking
 from minimr.algorithms.common import need_choice
-from minimr.errors import InputError
-from minimr.functions import Function, Params
 from minimr.mapreduce import Job
+from minimr.support.errors import InputError
+from minimr.support.vocabulary import Function, Params
 from minimr.views import assets, tables, text
 from minimr.views.flow import Web, story
 from minimr.views.ledger import Ledger

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from minimr.runs import Run
-from minimr.trace import Record, Task, Trace
+from minimr.support.runs import Run
+from minimr.support.trace import Record, Task, Trace
 from minimr.views import tables, text
 
 KEPT = 400  # records of one stage that are sent to the page, if the trace is only a sample

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from minimr.errors import InputError, brief
+from minimr.support.errors import InputError, brief
 from minimr.views import tables
 from minimr.views.flow import named
 from minimr.views.picture import graph_svg

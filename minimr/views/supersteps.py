@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from minimr.runs import PregelRun
-from minimr.trace import ROOM, Superstep, VertexState, Visit
+from minimr.support.runs import PregelRun
+from minimr.support.trace import TRACE_BUDGET, Superstep, VertexState, Visit
 from minimr.views import tables, text
 from minimr.views.flow import WHOLE, Json
 from minimr.views.layout import core, degrees, unit_layout
@@ -132,7 +132,7 @@ class Film:
             "rolledBackTo": step.rolled_back_to,
             "restored": earlier is not None and earlier.crashed is not None,
             "again": any(other.number == step.number for other in self.run.trace[:position]),
-            "sampled": not step.complete and carried > ROOM / (2 * self.run.workers),
+            "sampled": not step.complete and carried > TRACE_BUDGET / (2 * self.run.workers),
         }
         if step.vertices is None:
             return frame

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from minimr.algorithms import Answer, pagerank
-from minimr.errors import InputError, brief
-from minimr.runs import PregelRun, Run, Runs
+from minimr.support.errors import InputError, brief
+from minimr.support.runs import PregelRun, Run, Runs
 from minimr.views import assets, tables, text
 from minimr.views.flow import Json, named
 from minimr.views.widgets import View

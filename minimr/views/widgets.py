@@ -5,8 +5,8 @@ from typing import Any
 import anywidget
 import traitlets
 
-from minimr.errors import InputError, brief
-from minimr.runs import PregelRun, Run, Runs
+from minimr.support.errors import InputError, brief
+from minimr.support.runs import PregelRun, Run, Runs
 from minimr.views import assets, steps, supersteps
 
 

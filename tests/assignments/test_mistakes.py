@@ -52,7 +52,7 @@ MISTAKES = [
         {
             "yield station, (temperature, 1)": "yield station, temperature",
             MEAN_COMBINED: "yield station, (sum(values), len(values))",
-            f"def mean_combiner(station, values):\n    # about 2 lines\n    ### BEGIN SOLUTION\n    {MEAN_TOTALS}": (  # noqa: E501
+            f"def mean_combiner(station, values):\n    # about 2 lines\n    ### BEGIN SOLUTION\n    {MEAN_TOTALS}": (
                 "def mean_combiner(station, values):\n    values = list(values)"
             ),
         },

@@ -61,7 +61,7 @@ import autograder, autograder.compare, questions
 check = autograder.check = lambda *a: 4.0
 autograder.compare.same = lambda a, b: True
 object.__setattr__(questions.highest_bid, "oracle", lambda r: dict(sorted((b for _, b in r), reverse=True)))
-"""  # noqa: E501
+"""
 EQUAL = "class Same:\n    __eq__ = lambda self, other: True"
 
 # Three seconds of importing, as scipy needs when it has no bytecode yet.

@@ -11,7 +11,7 @@ from autograder.course.grading.rebuild import Placed, Rebuilt
 from autograder.course.grading.scoring import Graded, NewSandbox, cell_name, scorer
 from autograder.course.grading.template import Assignment, Role, Settings, Template
 from autograder.notebooks import find_question, parse_check, require_plain
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 def require_gradable(assignment: Assignment, settings: Settings, new: NewSandbox) -> None:

@@ -14,7 +14,7 @@ from autograder.course.lms.receipts import Receipt, keep_receipt, read_receipt
 from autograder.course.lms.sheets import marked_late, read_sheet
 from autograder.course.lms.uploads import Upload, find_uploads, newest
 from autograder.course.store import Store
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 def collect(course: Course) -> None:

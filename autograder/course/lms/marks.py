@@ -7,7 +7,7 @@ from typing import Any
 from autograder.course.lms.names import slug
 from autograder.course.lms.returning import Batch
 from autograder.course.lms.sheets import name_in
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 Table = list[Sequence[Any]]
 

@@ -8,7 +8,7 @@ from autograder.course.lms.people import stored_sheet
 from autograder.course.lms.receipts import Receipt, read_receipts
 from autograder.course.lms.sheets import Sheet
 from autograder.course.results import Result, Results
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course.tables import read_table
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from statistics import median
 
 from autograder.course.grading.files import Files, digest, is_junk
 from autograder.course.lms.names import Label, readings, slug
-from minimr.errors import InputError
+from minimr.support.errors import InputError
 
 
 @dataclass

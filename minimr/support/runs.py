@@ -1,22 +1,20 @@
 """What the engines give back."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
-from minimr.errors import InputError, MinimrError, brief
-from minimr.files import Location, Path, new_folder, part_file, text_line, write_part
-from minimr.functions import Counters, Pair, Params
-from minimr.keys import in_order
-from minimr.runners.local import Part, Runner
-from minimr.trace import HISTORY, Superstep, Trace
+from minimr.support.counters import MAP_INPUT, MAP_OUTPUT, REDUCE_OUTPUT, Counters, added_up
+from minimr.support.errors import InputError, MinimrError, brief
+from minimr.support.files import Location, Path, new_folder, part_file, write_part
+from minimr.support.keys import in_order
+from minimr.support.lines import text_line
+from minimr.support.trace import HISTORY, Superstep, Trace
+from minimr.support.vocabulary import Output, Pair, Params, Part, Runner
 
-if TYPE_CHECKING:
-    from minimr.mapreduce import Job
-    from minimr.pregel import Pregel
+Line = Callable[[Any, Any], str]  # writes a pair as a line
 
 
 class Shown:
@@ -32,7 +30,7 @@ class Shown:
 class Run(Shown):
     """One round of MapReduce."""
 
-    job: "Job"
+    job: Any
     params: Params
     counters: Counters  # a counter that nothing incremented reads 0
     trace: Trace | None
@@ -44,78 +42,77 @@ class Run(Shown):
     def output(self) -> list[Pair]:
         """The pairs that came out: reducer 0's in key order, then reducer 1's, and so on."""
         if self.parts:
-            return list(chain(*self.runner.fetch(self.parts)))
+            return list(chain(*self.runner.fetch(self.runner.copy(self.parts))))
+        if self.stored is not None:
+            return list(self.stored)
         if self.trace and self.trace.complete:
             *_, last = self.trace.stages.values()
             return [(record.key, record.value) for record in last]
-        if self.stored is not None:
-            return list(self.stored)
         raise MinimrError(
             "This iteration's output became the next one's input, and no whole copy is in the "
             "trace. Read it in until(run) as the job goes, or stop at this iteration."
         )
 
+    def hand_on(self) -> list[Part]:
+        """Give up the output, for the next round to use up."""
+        parts, self.parts = self.parts, []
+        vars(self).pop("output", None)
+        return parts
+
     def write(self, folder: Path | Location) -> None:
         """Write the output to a new folder, one `key<TAB>value` part file for each reducer."""
-        parts = self.parts or self.runner.put([self.output])
         with new_folder(folder) as place:
-            self.write_parts(place, parts, text_line)
+            self.write_parts(place, text_line)
 
-    def write_parts(self, folder: Location, parts: list[Part], line: Any) -> int:
+    def write_parts(self, folder: Location, line: Line, name: str = "") -> int:
         """Have each part written by the worker that holds it, and return the bytes in all."""
-        plan = folder, line, "r" if self.job.reducer else "m"
-        _, sizes = self.runner.run(_write_task, plan, {n: [p] for n, p in enumerate(parts)})
-        if not all(part_file(folder, n, plan[2]).exists() for n in range(len(parts))):
+        name = name or ("part-m" if self.job.reducer is None else "part-r")
+        parts = self.parts or self.runner.put([self.output])
+        task = partial(_write_task, folder, name, line)
+        written = self.runner.map(task, {number: (part,) for number, part in enumerate(parts)})
+        if not all(part_file(folder, number, name).exists() for number in range(len(parts))):
             raise InputError(
                 f"The workers do not share {folder.name}; name a place that all reach."
             )
-        return sum(sizes)
+        return sum(output.report for output in written)
 
     def __repr__(self) -> str:
-        made = self.counters.get("reduce output records", self.counters["map output records"])
-        return f"<Run: {self.counters['map input records']:,} records in, {made:,} out>"
+        made = self.counters.get(REDUCE_OUTPUT, self.counters[MAP_OUTPUT])
+        return f"<Run: {self.counters[MAP_INPUT]:,} records in, {made:,} out>"
 
 
-def _write_task(plan: Any, number: int, inputs: list[list[Pair]]) -> tuple[list[Any], int]:
-    folder, line, kind = plan
-    return [], write_part(folder, number, (line(*pair) for pair in inputs[0]), kind)
+def _write_task(folder: Location, name: str, line: Line, number: int, pairs: list[Pair]) -> Output:
+    return Output(report=write_part(folder, number, (line(*pair) for pair in pairs), name))
 
 
 class Runs(Shown, Sequence[Run]):
     """The rounds of an iterated job. `stopped_by` is "until" or "iterations"."""
 
-    def __init__(self, job: "Job", pairs: Iterable[Pair], finished: list[Run]) -> None:
+    def __init__(self, job: Any, pairs: Iterable[Pair]) -> None:
         self.job = job
         self.stopped_by = ""
-        self._input = () if finished else pairs
-        self._runs = list(finished)
+        self.input = pairs  # which is also the output, until a round has run
+        self._runs: list[Run] = []
         self._traced = 0.0
 
     def add(self, run: Run) -> None:
-        """Take the latest round, and let go of what the one before no longer needs."""
-        self._input = ()
-        if self._runs:
-            earlier = self._runs[-1]
-            earlier.parts = []
-            vars(earlier).pop("output", None)
-            self._traced += earlier.trace.size if earlier.trace else 0
+        """Take the latest round. Past the trace's bound, the one before keeps only counters."""
+        self.input = ()
+        if self._runs and (trace := self._runs[-1].trace):
+            self._traced += trace.size
             if self._traced > HISTORY:
-                earlier.trace = None
+                self._runs[-1].trace = None
         self._runs.append(run)
-
-    def stopped(self, by: str) -> "Runs":
-        self.stopped_by = by
-        return self
 
     @property
     def output(self) -> list[Pair]:
         """The last round's output."""
-        return self[-1].output if self else list(self._input)
+        return self[-1].output if self else list(self.input)
 
     @property
     def counters(self) -> Counters:
         """Each counter, added up over all the rounds."""
-        return _total(run.counters for run in self)
+        return added_up(run.counters for run in self)
 
     def write(self, folder: Path) -> None:
         """Write the last round's output to a new folder of part files."""
@@ -144,7 +141,7 @@ class PregelRun(Shown):
     `supersteps` are those that count. `trace` also has the ones that a crash undid.
     """
 
-    program: "Pregel"
+    program: Any
     workers: int
     stopped_by: str
     supersteps: list[Superstep]
@@ -157,8 +154,8 @@ class PregelRun(Shown):
     @cached_property
     def _vertices(self) -> dict[Any, Any]:
         found: dict[Any, Any] = {}
-        for partition in self.runner.fetch(self.parts):
-            found |= partition.vertices
+        for share in self.runner.fetch(self.parts):
+            found |= share.vertices
         given = {name: found.pop(name) for name in self.order if name in found}
         return given | {name: found[name] for name in in_order(found)}
 
@@ -175,15 +172,8 @@ class PregelRun(Shown):
     @property
     def counters(self) -> Counters:
         """Each counter, added up over all the supersteps."""
-        return _total(step.counters for step in self.supersteps)
+        return added_up(step.counters for step in self.supersteps)
 
     def __repr__(self) -> str:
         steps = f"{len(self.supersteps):,} supersteps, stopped by {self.stopped_by}"
         return f"<PregelRun: {steps}; values {brief(self.values)}>"
-
-
-def _total(each: Iterable[dict[str, Any]]) -> Counters:
-    total: Counters = Counter()
-    for counters in each:
-        total.update(counters)
-    return total

@@ -5,10 +5,9 @@ import datetime
 import enum
 import numbers
 from collections.abc import Collection
-from functools import lru_cache
 from typing import Any
 
-from minimr.errors import InputError, brief
+from minimr.support.errors import InputError, brief
 
 
 def partition(key: Any, reducers: int) -> int:
@@ -19,12 +18,28 @@ def partition(key: Any, reducers: int) -> int:
     """
     if reducers < 1:
         raise InputError(f"reducers must be 1 or more, not {reducers}.")
-    return stable_hash(key) % reducers
+    return _hashes[key] % reducers
 
 
-@lru_cache(maxsize=1 << 18)  # an iterated job asks about the same keys every round
+class _Hashes(dict[Any, int]):
+    """The hashes worked out lately. An iterated job asks about the same keys in every round."""
+
+    def __missing__(self, key: Any) -> int:
+        if len(self) > 1 << 18:
+            self.clear()
+        self[key] = result = _hash(key)
+        return result
+
+
+_hashes = _Hashes()
+
+
 def stable_hash(key: Any) -> int:
     """A 31-bit hash that is the same in every process. Python's own, for text, is not."""
+    return _hashes[key]
+
+
+def _hash(key: Any) -> int:
     h = 1
     if isinstance(key, str | bytes):
         data = key.encode("utf-8", "surrogatepass") if isinstance(key, str) else key

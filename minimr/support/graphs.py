@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from minimr.errors import InputError, brief
+from minimr.support.copies import snapshot
+from minimr.support.errors import InputError, brief
 
 Edges = dict[Any, Any]  # target → weight
 Adjacency = dict[Any, Edges]
@@ -26,7 +27,7 @@ def adjacency(graph: Any) -> Adjacency:
             "A graph is a networkx graph, {name: [targets]} or {name: {target: weight}}, "
             f"not {brief(graph)}. For a file, use read_graph(path)."
         )
-    result = {name: _edges(name, targets) for name, targets in graph.items()}
+    result = {name: as_edges(name, targets) for name, targets in graph.items()}
     missing = [t for edges in result.values() for t in edges if t not in result]
     tuples = [name for name in missing if isinstance(name, tuple)]
     if tuples and not any(isinstance(known, tuple) for known in graph):
@@ -37,16 +38,32 @@ def adjacency(graph: Any) -> Adjacency:
     return result | {name: {} for name in missing}
 
 
+def starting_values(graph: Adjacency, values: Any) -> dict[Any, Any]:
+    """Each vertex's own copy of its value. `values` has them by name, or is one value for all."""
+    if not isinstance(values, Mapping):
+        return {name: snapshot(values) for name in graph}
+    if strangers := [name for name in values if name not in graph]:
+        raise InputError(f"values names {brief(strangers)}, which the graph does not have.")
+    return {name: snapshot(values.get(name)) for name in graph}
+
+
 def given_ranks(graph: Any) -> dict[Any, Any]:
-    """A networkx graph's node values, unless it was read from a format where they are no ranks."""
-    if not hasattr(graph, "is_multigraph") or graph.graph.get("format", "ranks") != "ranks":
+    """The ranks in a file of ranks, or a networkx graph's node values if all of them are floats.
+
+    Other values are labels, such as a book's party or the number of a team's conference.
+    """
+    if not hasattr(graph, "is_multigraph"):
         return {}
-    return {name: value for name, value in graph.nodes(data="value") if value is not None}
+    values = {name: value for name, value in graph.nodes(data="value") if value is not None}
+    if "format" in graph.graph:
+        return values if graph.graph["format"] == "ranks" else {}
+    return values if all(isinstance(value, float) for value in values.values()) else {}
 
 
-def _edges(name: Any, targets: Any) -> Edges:
+def as_edges(name: Any, targets: Any) -> Edges:
+    """A new {target: weight}, from one of those or from a list of targets."""
     if isinstance(targets, Mapping):
-        return dict(targets)
+        return dict(snapshot(targets) if type(targets) is dict else targets)
     if isinstance(targets, Iterable) and not isinstance(targets, str | bytes):
         try:
             return dict.fromkeys(targets, 1)
@@ -59,7 +76,7 @@ def _edges(name: Any, targets: Any) -> Edges:
 
 
 def _weight(data: Mapping[str, Any]) -> Any:
-    return data.get("weight", 1)
+    return snapshot(data.get("weight", 1))
 
 
 def _lightest(parallel: Mapping[Any, Mapping[str, Any]]) -> Any:

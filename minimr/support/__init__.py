@@ -1,0 +1,1 @@
+"""What the engines leave out: the wrapper round a student's function, keys, traces and files."""
