@@ -1,19 +1,18 @@
 """The lessons' instant checks, and a way to show an error that was made on purpose."""
 
 import dis
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from html import escape
-from numbers import Real
 from pprint import pformat
 from textwrap import fill
 from types import FunctionType
 from typing import Any, Literal
 
+from minimr.support.compare import same
 from minimr.support.errors import MinimrError
+from minimr.support.templates import render
 
 Status = Literal["unanswered", "wrong", "right"]
 
@@ -39,11 +38,10 @@ class Verdict:
 
     def _repr_html_(self) -> str:
         heading, colour = _LOOKS[self.status]
-        # MathJax leaves <pre> alone, so `$x$` stays as typed.
-        rows = escape(repr(self).partition("\n")[2])
-        details = f'<pre style="margin:4px 0 0;white-space:pre-wrap">{rows}</pre>' if rows else ""
-        style = f"border-left:4px solid {colour};padding:4px 10px"
-        return f'<div style="{style}"><b>{heading}</b>{details}</div>'
+        details = repr(self).partition("\n")[2]
+        return render(
+            "minimr.views", "verdict.html.j2", heading=heading, colour=colour, details=details
+        )
 
 
 def check(
@@ -65,7 +63,7 @@ def check(
     for given, expected in cases:
         try:
             got = (using or answer)(deepcopy(given))
-            if _same(got, expected, 1e-6):
+            if same(got, expected, relative=1e-9, absolute=1e-6):
                 continue
             outcome = "got", _shown(got)
         except Exception as error:
@@ -82,7 +80,7 @@ def check_value(answer: Any, expected: Any, within: float = 1e-6) -> Verdict:
     """
     if _is_blank(answer):
         return Verdict("unanswered")
-    if _same(answer, expected, within):
+    if same(answer, expected, relative=1e-9, absolute=within):
         return Verdict("right")
     return Verdict("wrong", (("expected", _shown(expected)), ("got", _shown(answer))))
 
@@ -116,19 +114,6 @@ def _is_blank(answer: Any) -> bool:
             for step in dis.get_instructions(answer)
         )
     return answer is ...
-
-
-def _same(got: Any, expected: Any, within: float) -> bool:
-    """Equality that forgives rounding, and a list in place of a tuple."""
-    if isinstance(expected, Mapping):
-        alike = isinstance(got, Mapping) and got.keys() == expected.keys()
-        return alike and all(_same(got[key], expected[key], within) for key in expected)
-    if isinstance(expected, tuple | list):
-        alike = isinstance(got, tuple | list) and len(got) == len(expected)
-        return alike and all(_same(a, b, within) for a, b in zip(got, expected, strict=True))
-    if isinstance(expected, Real):
-        return isinstance(got, Real) and math.isclose(got, expected, abs_tol=within)
-    return (got == expected) is True
 
 
 def _shown(value: Any) -> str:

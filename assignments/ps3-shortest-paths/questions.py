@@ -86,8 +86,8 @@ def _stops_once_reached(failure: Outcome) -> bool:
     if failure.problem not in ("early", "late"):
         return False
     chain = {u: {v: 1} for u, v in pairwise("abcd")} | {"d": {}}
-    room = {"limit": 3} if "limit" in failure.case.params else {}
-    return failure.passes(failure.case.but(chain, source="a", **room))
+    limit = {"limit": 3} if "limit" in failure.case.params else {}
+    return failure.passes(failure.case.but(chain, source="a", **limit))
 
 
 def _loses_edges(failure: Outcome) -> bool:

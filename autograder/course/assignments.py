@@ -43,15 +43,28 @@ def load_assignment(
     return Assignment(name, templates, source, public, private, students_own, seed)
 
 
-def edited_since_release(course: Course, assignment: Assignment) -> bool:
-    """Whether one of the instructor's notebooks has been saved since it was generated."""
-    release = course.folder("release", assignment.name)
+def edited_since_release(assignment: Assignment) -> str:
+    """A test or locked cell that is no longer in the source as it was generated, or ""."""
     for template in assignment.templates:
-        file = f"{template.name}.ipynb"
-        source = assignment.source / file
-        if source.exists() and source.stat().st_mtime > (release / file).stat().st_mtime:
-            return True
-    return False
+        try:
+            cells = nbformat.read(assignment.source / f"{template.name}.ipynb", 4).cells
+        except (OSError, ValueError):
+            return f"{template.name}.ipynb"
+        now = {slot.name: slot for slot in (_slot(cell, {}) for cell in cells)}
+        then = {slot.name: slot for slot in template.slots}
+        for name in sorted(now.keys() | then.keys()):
+            if _differ(now.get(name), then.get(name)):
+                return f"cell {name}"
+    return ""
+
+
+def _differ(source: Slot | None, released: Slot | None) -> bool:
+    if source is None or released is None:  # a header may add cells that have no points
+        return any(slot and slot.points is not None for slot in (source, released))
+    # Generating puts code in the place of an AUTOTEST line.
+    as_typed = source.role in (Role.TEST, Role.LOCKED) and "AUTOTEST" not in source.full_source
+    retyped = as_typed and source.cell.kind == "code" and source.full_source != released.full_source
+    return retyped or source.points != released.points
 
 
 def _released_notebook(release: Path, notebook: Any) -> tuple[list[Slot], dict[str, Any]]:
@@ -79,7 +92,7 @@ def _slot(node: Any, full_sources: dict[str, str]) -> Slot:
     name = labels.get("grade_id", "")
     cell = Cell(kind, node.source, node.get("id", ""), name, dict(node.get("attachments", {})))
     has_points = utils.is_grade(node) or utils.is_task(node)
-    points = float(labels["points"]) if has_points else None
+    points = float(labels.get("points") or 0) if has_points else None
     if utils.is_solution(node):
         return Slot(cell, Role.ANSWER, dict(node.metadata), node.source, points)
     if utils.is_grade(node) and kind == "code":

@@ -3,6 +3,7 @@
 import fnmatch
 import hashlib
 import tempfile
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader.api import MissingEntry
+from sqlalchemy.exc import SAWarning
 
 from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course
@@ -43,6 +45,8 @@ def autograde(course: Course, workers: int, confined: bool) -> None:
         )
         raise InputError(f"Nothing has been handed in: there is no {pattern}.")
     forget_questions()  # the Formgrader lives on while they are edited
+    # nbgrader's way of adding a submission draws warnings from SQLAlchemy, and is harmless.
+    warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader.api")
     with course.locked(), course.gradebook() as gradebook:
         course.seed(create=True)
         grader = _ClassGrader(course, gradebook, settings)
@@ -80,12 +84,9 @@ class _ClassGrader:
     def _load(self, name: str) -> Assignment:
         students_own = self.converter.exclude_overwriting.get(name, [])
         assignment = load_assignment(self.course, self.gradebook, name, students_own)
-        if edited_since_release(self.course, assignment):
-            self.log.warning(
-                "A notebook in %s is newer than its release. If its changes should count, run: "
-                "nbgrader generate_assignment %s --force",
-                *(assignment.source, name),
-            )
+        if edited := edited_since_release(assignment):
+            advice = f"For that to count, run: nbgrader generate_assignment {name} --force"
+            self.log.warning("In %s, %s is newer than its release. %s", name, edited, advice)
         return assignment
 
     def _due(self, chosen: list[tuple[Assignment, str]]) -> Iterator[Submission]:

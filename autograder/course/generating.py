@@ -4,9 +4,11 @@ nbgrader removes the old release before it has made the new one, and refuses to 
 cell after grading has begun. Here a failure changes nothing, and questions may come and go.
 """
 
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from nbgrader.preprocessors import SaveCells
 from autograder.course.course import Course
 from autograder.course.settings import replace_step
 from autograder.course.store import Store
+from minimr.support.errors import InputError
 
 # What a person put in each kind of row, and so what has to outlive a dropped question.
 _BY_HAND = {
@@ -40,20 +43,57 @@ def generate(course: Course, as_nbgrader_does: Callable[[], None]) -> None:
 
     if SaveCells(parent=converter).enabled:  # --no-db turns it off
         replace_step(converter, SaveCells, NoteCells)
-    releases = course.folder("release", ".").glob(course.coursedir.assignment_id)
     with course.locked(), tempfile.TemporaryDirectory() as spare:
-        copies = {path: shutil.copytree(path, Path(spare, path.name)) for path in releases}
+        _require_the_same_notebooks(course)
+        copies = {path: shutil.copytree(path, Path(spare, path.name)) for path in _releases(course)}
         try:
             as_nbgrader_does()
+            _require_no_solutions(course)
         except BaseException:
+            for path in _releases(course):
+                shutil.rmtree(path)
             for path, copy in copies.items():
-                shutil.rmtree(path, ignore_errors=True)
                 shutil.copytree(copy, path)
             raise
         for step, nb in noted:
             with course.gradebook() as step.gradebook:
                 _change_questions(course, step)
                 step._create_notebook(nb)
+
+
+def _releases(course: Course) -> list[Path]:
+    paths = course.folder("release", ".").glob(course.coursedir.assignment_id)
+    return [path for path in paths if path.is_dir()]
+
+
+def _require_the_same_notebooks(course: Course) -> None:
+    if course.app.no_database:
+        return
+    with course.gradebook() as gradebook:
+        for assignment in gradebook.assignments:
+            if assignment.submissions and fnmatch(assignment.name, course.coursedir.assignment_id):
+                graded = {notebook.name for notebook in assignment.notebooks}
+                now = {
+                    path.stem for path in course.folder("source", assignment.name).glob("*.ipynb")
+                }
+                if now != graded:
+                    raise InputError(
+                        f"Grading has begun, so {assignment.name} must keep just its notebooks "
+                        f"{', '.join(sorted(graded))}. To drop one, put it back without its "
+                        "questions. Put new questions in one of them, or in a new assignment."
+                    )
+
+
+def _require_no_solutions(course: Course) -> None:
+    """nbgrader hands out as it is any file that is not called `.ipynb`, such as a backup of one."""
+    for path in (path for folder in _releases(course) for path in folder.rglob("*.ipynb?*")):
+        if path.is_file() and re.search(
+            rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)", path.read_bytes()
+        ):
+            raise InputError(
+                f"Nothing was generated, because {path.name} would give students its solutions. "
+                "Move it out of the assignment's folder."
+            )
 
 
 def _change_questions(course: Course, step: Any) -> None:

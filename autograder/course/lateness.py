@@ -1,27 +1,30 @@
 """Late penalties and extensions, worked out from today's facts whenever they are needed."""
 
+import logging
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from nbgrader.api import MissingEntry
 from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.course.course import Course, find_assignment
+from autograder.course.lms.people import ids_of
 from autograder.course.lms.receipts import read_receipt
 from autograder.course.store import Store
 from minimr.support.errors import InputError
 
+_QUIET = logging.Logger("late policy", logging.WARNING)  # nbgrader's logs a line for each notebook
 _A_YEAR = timedelta(days=365).total_seconds()
 
 
 @dataclass(frozen=True)
 class Lateness:
-    """The penalty for each notebook, by its name. It is `unsure` if the policy needs a time."""
+    """The penalty for each notebook, by its name. `to_do` is set if the policy needs more."""
 
     penalties: dict[str, float]
     note: str = ""
-    unsure: bool = False
+    to_do: str = ""
 
 
 class LatePolicy:
@@ -30,7 +33,7 @@ class LatePolicy:
     def __init__(self, course: Course, store: Store) -> None:
         self.store = store
         step = AssignLatePenalties(parent=course.app)
-        self.plugin = step.plugin_class(parent=step) if step.enabled else None
+        self.plugin = step.plugin_class(parent=step, log=_QUIET) if step.enabled else None
 
     def judge(self, submission: Any) -> Lateness:
         if submission.timestamp is None:
@@ -51,13 +54,19 @@ class LatePolicy:
     def _judge_undated(self, submission: Any) -> Lateness:
         """A download from Canvas or Moodle says whether work was late, but not when it came."""
         receipt = read_receipt(self.store, submission.name, submission.student_id)
-        if not (receipt and receipt.late):
+        if not receipt or receipt.late is False:
             return Lateness({})
-        note = f"{receipt.system} marks it late"
-        if submission.extension:
-            return Lateness({}, f"{note}, but it has an extension")
-        least = self._penalties(submission, 1)
-        return Lateness(least, note, unsure=least != self._penalties(submission, _A_YEAR))
+        note = f"{receipt.system} marks it late" if receipt.late else ""
+        due = submission.assignment.duedate
+        if submission.extension or (due and due > datetime.now(UTC).replace(tzinfo=None)):
+            why = "it has an extension" if submission.extension else "it is not due yet here"
+            return Lateness({}, note and f"{note}, but {why}")
+        least, most = self._penalties(submission, 1), self._penalties(submission, _A_YEAR)
+        if receipt.late is None:
+            to_do = "read in a new Moodle worksheet, which says whether it is late"
+            return Lateness({}, to_do=to_do if any(most.values()) else "")
+        to_do = "write the time that it came in its timestamp.txt, and regrade"
+        return Lateness(least, note, to_do if least != most else "")
 
     def _penalties(self, submission: Any, seconds: float) -> dict[str, float]:
         penalties = {}
@@ -86,10 +95,12 @@ def extend(gradebook: Any, assignment: str, student: str, extra: timedelta) -> N
             f"There is no student {student!r}. See: nbgrader db student list. "
             f"To add one: nbgrader db student add {student}"
         ) from None
-    try:
-        gradebook.find_submission(assignment, student).extension = extra or None
-    except MissingEntry:  # nbgrader has a place for it only once the work has been graded
-        Store(gradebook).put("extension", assignment, student, value=extra.total_seconds() or None)
+    store = Store(gradebook)
+    for each in ids_of(student, gradebook.students, store):
+        try:
+            gradebook.find_submission(assignment, each).extension = extra or None
+        except MissingEntry:  # nbgrader has a place for it only once the work has been graded
+            store.put("extension", assignment, each, value=extra.total_seconds() or None)
     gradebook.db.commit()
 
 

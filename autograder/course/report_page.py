@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from statistics import mean, median
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
 from autograder.course.course import Course
 from autograder.course.results import STATUSES, Result, Results
 from minimr.support.errors import InputError
+from minimr.support.templates import render
 
 _LABELS = {"review": "to review"}
 
@@ -25,10 +24,7 @@ def report_page(course: Course, names: Iterable[str] = ()) -> str:
                 sections.append(_section(name, results.worth, everyone))
     if not sections:
         raise InputError("There is nothing to report yet, as nothing has been handed in.")
-    loader = PackageLoader("autograder.course")
-    templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters["shown"] = _shown
-    return templates.get_template("report.html.j2").render(sections=sections)
+    return render("autograder.course", "report.html.j2", sections=sections, shown=_shown)
 
 
 def _section(name: str, worth: dict[str, float], everyone: list[Result]) -> dict[str, Any]:

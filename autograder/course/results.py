@@ -8,13 +8,14 @@ from typing import Any
 
 from nbgrader.api import Student
 
-from autograder.course.assignments import load_assignment
+from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, find_assignment
 from autograder.course.grading.files import digest, read_timestamp, students_files
 from autograder.course.grading.record import Record, read_record
 from autograder.course.hand_marks import given_by_hand, is_for_another_answer
 from autograder.course.lateness import LatePolicy, points_of
 from autograder.course.lms.people import one_id_each
+from autograder.course.lms.receipts import read_receipt
 from autograder.course.store import Store
 from minimr.support.errors import InputError
 
@@ -75,9 +76,10 @@ class Results:
         self.students = {student.id: student for student in gradebook.students}
         self.obstacle: str = self.store.get("obstacle", name, "") or ""
         try:
-            templates = load_assignment(course, gradebook, name).templates
+            loaded = load_assignment(course, gradebook, name)
+            templates, self.edited = loaded.templates, edited_since_release(loaded)
         except InputError as error:
-            templates, self.obstacle = [], str(error)
+            templates, self.edited, self.obstacle = [], "", str(error)
         self.fingerprints = {template.name: template.fingerprint for template in templates}
 
         self.worth: dict[str, float] = {}
@@ -108,6 +110,9 @@ class Results:
             for notebook in submission.notebooks:
                 self._add_notebook(result, notebook, upload)
             self._add_lateness(result, submission)
+            if self.edited:
+                to_do = f"run nbgrader generate_assignment {self.name} --force"
+                result.add("review", f"{self.edited} has been edited since it was generated", to_do)
         elif student in self.handed_in:
             result.timestamp = read_timestamp(folder)
             self._add_ungraded(result, "it has not been graded yet")
@@ -122,8 +127,8 @@ class Results:
         result.add(record.status)
         for note in record.notes:
             result.add(record.status, note)
-        if record.status == "failed" and not any(map(given_by_hand, notebook.grades)):
-            result.add("failed", to_do="get the right file, or mark it by hand")
+        if record.status == "failed" and not all(map(given_by_hand, notebook.grades)):
+            result.add("failed", to_do="get the right file, or mark all of it by hand")
         for name, cause in record.causes.items():
             result.causes[self._label(notebook.name, name)] = cause
         for grade in open_doubts(record, notebook):
@@ -163,10 +168,11 @@ class Results:
         result.timestamp = submission.timestamp
         result.penalty = round(sum(lateness.penalties.values(), 0.0), 6)
         result.add("graded", lateness.note)
-        if lateness.unsure:
-            result.add(
-                "review", to_do="write the time that it came in its timestamp.txt, and regrade"
-            )
+        receipt = read_receipt(self.store, self.name, result.student.id)
+        if receipt and receipt.row.startswith("Draft"):
+            result.add("graded", "Moodle has it as a draft")
+        if lateness.to_do:
+            result.add("review", to_do=lateness.to_do)
 
     def _label(self, notebook: str, cell: str) -> str:
         return cell if len(self.assignment.notebooks) == 1 else f"{notebook}/{cell}"

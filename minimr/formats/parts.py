@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-from minimr.support import files
 from minimr.formats import phoebus
 from minimr.formats.draft import Draft
 from minimr.formats.lines import Line, Source
 from minimr.formats.numerals import NUMBER, is_decimal, is_number
+from minimr.support import files
 from minimr.support.errors import InputError, brief
 from minimr.support.graphs import Adjacency, adjacency
 from minimr.support.keys import partition

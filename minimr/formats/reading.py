@@ -4,7 +4,6 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from minimr.support import files
 from minimr.formats.documents import DOCUMENTS, document_format, read_document
 from minimr.formats.doubts import check_no_matrix
 from minimr.formats.draft import Draft
@@ -14,6 +13,7 @@ from minimr.formats.phoebus import looks_like_phoebus, read_phoebus
 from minimr.formats.plain import read_plain
 from minimr.formats.ranks import looks_like_ranks, read_ranks
 from minimr.formats.tables import TITLE_LINES, read_attributed, read_tables
+from minimr.support import files
 from minimr.support.errors import InputError, brief
 
 FORMATS = ("ranks", "adjacency", "edges", "phoebus", *DOCUMENTS)

@@ -33,6 +33,15 @@ def wanted_params(function: Function, arguments: int, params: Params) -> dict[st
     return {name: params[name] for name in named if name in params}
 
 
+def asks_for(function: Any, params: Params) -> bool:
+    """Whether a mapper or reducer, which may be a class, would be given any of the params."""
+    if inspect.isclass(function):
+        return bool(
+            wanted_params(function, 0, params) or wanted_params(function.__call__, 3, params)
+        )
+    return callable(function) and bool(wanted_params(function, 2, params))
+
+
 def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) -> Function:
     """The function, with copies of the params that it asks for after the arguments it `takes`.
 

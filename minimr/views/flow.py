@@ -36,7 +36,7 @@ def named(graph: Any) -> Any:
     return PRESETS[graph]
 
 
-class Web:
+class DrawnGraph:
     """A graph with a layout, which stays put while its links are edited."""
 
     def __init__(self, graph: Any) -> None:
@@ -90,8 +90,8 @@ class Web:
         }
 
 
-def story(
-    web: Web, job: Job, damping: float, variant: str, params: Params, *, sketch: bool = False
+def frames_of_run(
+    web: DrawnGraph, job: Job, damping: float, variant: str, params: Params, *, sketch: bool = False
 ) -> Json:
     """The frames of a run. If the job fails, they are those before it did, with the error.
 
@@ -99,11 +99,11 @@ def story(
     """
     n = len(web.links)
     unit = n if variant == "classic" else 1
-    # Each iteration leaves at most `damping` of the error, so a slow job has to get calmer.
-    calm = ERROR * unit * min(max(1 - damping, 0.005), 0.2)
+    # Each iteration leaves at most `damping` of the error, so a slow job has to change less.
+    small_change = ERROR * unit * min(max(1 - damping, 0.005), 0.2)
     limit = min(max(WORK // (web.size or 1), 10), 2_000)
     frames: list[Json] = []
-    told = {"damping": damping, "variant": variant, "unit": unit, "frames": frames}
+    result = {"damping": damping, "variant": variant, "unit": unit, "frames": frames}
     settled = False
     try:
         start = ranking.starting_ranks(list(web.links), web.given, variant)
@@ -120,7 +120,7 @@ def story(
             run = job.run(pairs, offered, 1, 1, trace=last or (number <= FRAMES and not sketch))
             before, records = records, _checked(run.output, web)
             change = sum(abs(rank - before.get(p, (0,))[0]) for p, (rank, _) in records.items())
-            settled = settled or change <= calm
+            settled = settled or change <= small_change
             if last or number <= FRAMES:
                 frames.append(_frame(number, web, records) | {"change": _short(change)})
             if run.trace:
@@ -129,12 +129,12 @@ def story(
                 break
     except MinimrError as error:
         where = f"Iteration {number} failed.\n" if frames else ""
-        return told | {"settled": False, "error": where + str(error)}
-    return told | {"settled": settled, "error": ""}
+        return result | {"settled": False, "error": where + str(error)}
+    return result | {"settled": settled, "error": ""}
 
 
 def _movements(
-    web: Web, trace: Trace, before: Records, after: Records, damping: float, unit: float
+    web: DrawnGraph, trace: Trace, before: Records, after: Records, damping: float, unit: float
 ) -> Json:
     """What went along each drawn link, the ledger, and any warning."""
     flows, whole = flows_in(trace), trace.tasks[0].logs["mapper"].complete
@@ -146,7 +146,7 @@ def _movements(
     )
 
 
-def _frame(number: int, web: Web, records: Records) -> Json:
+def _frame(number: int, web: DrawnGraph, records: Records) -> Json:
     ranks = [_short(records[page][0]) if page in records else None for page in web.drawn]
     return {"number": number, "ranks": ranks}
 
@@ -155,7 +155,7 @@ def _short(number: float) -> float:
     return float(f"{number:.6g}") if math.isfinite(number) else 0.0  # JSON has no nan
 
 
-def _checked(output: list[Pair], web: Web) -> Records:
+def _checked(output: list[Pair], web: DrawnGraph) -> Records:
     records: Records = {}
     for page, value in output:
         paired = isinstance(value, tuple | list) and len(value) == 2
@@ -178,7 +178,7 @@ def _is_links(links: Any) -> bool:
     return type(links) is list or (isinstance(links, Collection) and not isinstance(links, str))
 
 
-def _warning(web: Web, before: Records, after: Records, flows: Flows) -> Json:
+def _warning(web: DrawnGraph, before: Records, after: Records, flows: Flows) -> Json:
     """The first sign that the functions are not doing what PageRank needs, if there is one."""
     if gone := [page for page in web.links if page not in after]:
         return {"warning": f"No record came out for {brief(gone)}. Did any value have that key?"}

@@ -148,18 +148,18 @@ def _fitted(points: list[complex], width: float, height: float) -> list[complex]
 
 def _spread(points: list[complex], links: Links, width: float, height: float) -> list[complex]:
     """The points nudged away from each other, and off the links that are not theirs."""
-    room = (0.85 if len(points) <= 14 else 1.02) * math.sqrt(width * height / len(points))
+    spacing = (0.85 if len(points) <= 14 else 1.02) * math.sqrt(width * height / len(points))
     for _ in range(25):
         for u, v in combinations(range(len(points)), 2):
-            if (size := abs(gap := points[u] - points[v] or 1j)) < room:
-                push = gap * (room / size - 1) / 3
+            if (size := abs(gap := points[u] - points[v] or 1j)) < spacing:
+                push = gap * (spacing / size - 1) / 3
                 points[u] += push
                 points[v] -= push
         for u, v in links:
             for w, point in enumerate(points):
                 gap = _from_link(point, points[u], points[v]) or 1j
-                if w != u and w != v and abs(gap) < room * 0.45:
-                    push = gap * (room * 0.45 / abs(gap) - 1) / 4
+                if w != u and w != v and abs(gap) < spacing * 0.45:
+                    push = gap * (spacing * 0.45 / abs(gap) - 1) / 4
                     points[w] += push
                     points[u] -= push / 2
                     points[v] -= push / 2

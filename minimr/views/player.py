@@ -1,6 +1,5 @@
 """The rank-flow player in a notebook: controls that rerun Python, above the animation."""
 
-import inspect
 from typing import Any
 
 import ipywidgets
@@ -10,9 +9,10 @@ from minimr.algorithms import ranking
 from minimr.algorithms.common import need_choice
 from minimr.mapreduce import Job
 from minimr.support.errors import InputError
+from minimr.support.params import asks_for
 from minimr.support.vocabulary import Function, Params
 from minimr.views import assets, tables, text
-from minimr.views.flow import Web, story
+from minimr.views.flow import DrawnGraph, frames_of_run
 from minimr.views.ledger import Ledger
 from minimr.views.picture import graph_svg
 from minimr.views.presets import PRESETS
@@ -31,21 +31,15 @@ class Slider(ipywidgets.FloatSlider):
     value = traitlets.CFloat().tag(sync=True, echo_update=False)
 
 
-def _asks_for(function: Any, names: set[str]) -> bool:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):  # a built-in, or no function at all, which the run reports
-        return False
-    return any(each.name in names or each.kind is each.VAR_KEYWORD for each in parameters)
-
-
 class RankFlow(Fallback, ipywidgets.VBox):
     """The player. `damping`, `variant` and `preset` are its controls, which are stock widgets."""
 
-    def __init__(self, web: Web, job: Job, damping: float, variant: str, params: Params) -> None:
+    def __init__(
+        self, web: DrawnGraph, job: Job, damping: float, variant: str, params: Params
+    ) -> None:
         self._job, self._params, self._webs = job, params, {web.preset or OWN: web}
-        from_menu = {"variant", "base"} - params.keys()
-        self._variants = _asks_for(job.mapper, from_menu) or _asks_for(job.reducer, from_menu)
+        from_menu = dict.fromkeys({"variant", "base"} - params.keys())
+        self._variants = asks_for(job.mapper, from_menu) or asks_for(job.reducer, from_menu)
         fitted = {"style": {"description_width": "initial"}}
         self.preset = ipywidgets.Dropdown(
             options=list(PRESETS) if web.preset else [OWN, *PRESETS],
@@ -85,9 +79,9 @@ class RankFlow(Fallback, ipywidgets.VBox):
         return {page: list(links) for page, links in self._web.links.items()}
 
     @property
-    def _web(self) -> Web:
+    def _web(self) -> DrawnGraph:
         if self.preset.value not in self._webs:
-            self._webs[self.preset.value] = Web(self.preset.value)
+            self._webs[self.preset.value] = DrawnGraph(self.preset.value)
         return self._webs[self.preset.value]
 
     def svg(self, iteration: int | None = None) -> str:
@@ -104,10 +98,10 @@ class RankFlow(Fallback, ipywidgets.VBox):
         # While the slider is dragged a sketch will do. The page asks for the rest when it stops.
         sketch = bool(change) and change.owner is self.damping and self.damping.continuous_update
         settings = self._web, self._job, self.damping.value, self.variant.value, self._params
-        told = story(*settings, sketch=sketch)
-        if sketch and told["error"]:
-            told = story(*settings)
-        self.view.data = told | {"graph": self._web.picture(variants=self._variants)}
+        result = frames_of_run(*settings, sketch=sketch)
+        if sketch and result["error"]:
+            result = frames_of_run(*settings)
+        self.view.data = result | {"graph": self._web.picture(variants=self._variants)}
 
     def _answer(self, _: object, message: dict[str, Any], buffers: object) -> None:
         if "toggle" in message:
@@ -118,9 +112,8 @@ class RankFlow(Fallback, ipywidgets.VBox):
 
     def html(self) -> str:
         data = self.view.data
-        error = f"<p>{tables.literal(data['error'])}</p>" if data["error"] else ""
         if not data["frames"]:
-            return error
+            return tables.fallback(error=data["error"])
         last, graph = data["frames"][-1], data["graph"]
         ranks = sorted(zip(graph["names"], last["ranks"], strict=True), key=lambda p: -(p[1] or 0))
         rows = [(name, text.value(rank)) for name, rank in ranks]
@@ -129,11 +122,11 @@ class RankFlow(Fallback, ipywidgets.VBox):
         heading = f"PageRank ({formula}) at damping {data['damping']:g}, after "
         heading += f"{text.count(last['number'], 'iteration')}. Run the cell to play it."
         parts = [
-            f"<div>{tables.image(self.svg(), 'The graph, with its ranks')}</div>",
-            tables.table("Ranks", ("page", "rank"), rows, graph["pages"]),
-            tables.table("Ledger", ("rank", "amount"), ledger),
+            tables.Table("Ranks", ("page", "rank"), rows, graph["pages"]),
+            tables.Table("Ledger", ("rank", "amount"), ledger),
         ]
-        return error + tables.paragraph(heading) + tables.side_by_side(parts)
+        picture = tables.Image(self.svg(), "The graph, with its ranks")
+        return tables.fallback(heading, parts, picture, data["error"])
 
     def __repr__(self) -> str:
         pages = text.count(len(self._web.links), "page")
@@ -156,6 +149,6 @@ def rank_flow(
     """
     need_choice("variant", variant, ranking.VARIANTS)
     ranking.need_damping(damping)
-    web = Web("eleven pages" if graph is None else graph)
+    web = DrawnGraph("eleven pages" if graph is None else graph)
     job = Job(mapper or ranking.mapper, reducer or ranking.reducer)
     return RankFlow(web, job, damping, variant, dict(params or {}))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from minimr.support import counters
 from minimr.support.runs import Run
 from minimr.support.trace import Record, Task, Trace
 from minimr.views import tables, text
@@ -13,15 +14,15 @@ LETTERS = 70
 
 # For each stage: its title, the phase whose tasks hold it, and the counter of its records.
 STAGES = {
-    "input": ("Input", "map", "map input records"),
-    "mapped": ("Map", "map", "map output records"),
-    "combined": ("Combine", "map", "combine output records"),
-    "shuffled": ("Shuffle", "reduce", "reduce input records"),
-    "output": ("Reduce", "reduce", "reduce output records"),
+    "input": ("Input", "map", counters.MAP_INPUT),
+    "mapped": ("Map", "map", counters.MAP_OUTPUT),
+    "combined": ("Combine", "map", counters.COMBINE_OUTPUT),
+    "shuffled": ("Shuffle", "reduce", counters.REDUCE_INPUT),
+    "output": ("Reduce", "reduce", counters.REDUCE_OUTPUT),
 }
 
 
-def describe(rounds: Sequence[Run], iteration: int) -> dict[str, Any]:
+def iteration_data(rounds: Sequence[Run], iteration: int) -> dict[str, Any]:
     """Everything that the page shows of that iteration. They count from 1."""
     if not rounds:
         return {"iteration": 0, "iterations": 0, "columns": [], "note": "No iteration ran."}
@@ -42,22 +43,26 @@ def describe(rounds: Sequence[Run], iteration: int) -> dict[str, Any]:
 def html(rounds: Sequence[Run]) -> str:
     """The last iteration as tables."""
     if not rounds:
-        return tables.paragraph("No iteration ran.")
+        return tables.fallback("No iteration ran.")
     run, parts = rounds[-1], []
     for stage, records in _stages(run).items():
         title, phase, counter = STAGES[stage]
-        rows = [(r.task, text.value(r.key), text.value(r.value)) for r in records[: tables.ROWS]]
+        rows = [(_owner(r), text.value(r.key), text.value(r.value)) for r in records[: tables.ROWS]]
         heads = "split" if stage == "input" else f"{phase} task", "key", "value"
         if run.trace:
-            parts.append(tables.table(title, heads, rows, run.counters[counter]))
-    parts.append(tables.table("Counters", ("counter", "value"), [c[:2] for c in _counters(run)]))
+            parts.append(tables.Table(title, heads, rows, run.counters[counter]))
+    parts.append(tables.Table("Counters", ("counter", "value"), [c[:2] for c in _counters(run)]))
     notes = [f"Iteration {len(rounds):,}, the last." if len(rounds) > 1 else "", _note(run, rounds)]
     notes += [
         f"In iteration {n}, {task.phase} task {task.number} crashed and was run again."
         for n, each in enumerate(rounds, 1)
         for task in (_crashed(each.trace) if each.trace else ())
     ]
-    return tables.paragraph(" ".join(notes).strip()) + tables.side_by_side(parts)
+    return tables.fallback(" ".join(notes).strip(), parts)
+
+
+def _owner(record: Record) -> str:
+    return f"{record.task}, in cleanup" if record.cleanup else str(record.task)
 
 
 def _crashed(trace: Trace) -> list[Task]:
@@ -66,22 +71,10 @@ def _crashed(trace: Trace) -> list[Task]:
 
 def _counters(run: Run) -> list[tuple[str, str, bool]]:
     """(name, value, whether it is the user's own), with the user's first."""
-    built_in = (
-        "map input r",
-        "map output r",
-        "combine input r",
-        "combine output r",
-        "reduce input ",
-        "reduce output r",
-    )
-    rows = [
-        (
-            text.name(name),
-            f"{n:,}" if isinstance(n, int) else text.value(n),
-            not str(name).startswith(built_in),
-        )
-        for name, n in run.counters.items()
-    ]
+    rows = []
+    for name, count in run.counters.items():
+        shown = f"{count:,}" if isinstance(count, int) else text.value(count)
+        rows.append((text.name(name), shown, name not in counters.BUILT_IN))
     return sorted(rows, key=lambda row: not row[2])
 
 
@@ -106,6 +99,7 @@ def _columns(run: Run) -> list[dict[str, Any]]:
                 text.value(record.value, LETTERS),
                 record.task,
                 [places[source] for source in record.sources if source in places],
+                record.cleanup,
             )
             for record in map(records.__getitem__, kept)
         ]
@@ -129,7 +123,7 @@ _WORK = {"mapped", "output"}  # the stages in which a crashed attempt's lost wor
 
 def _attempt(task: Task) -> dict[str, Any]:
     role, noun = ("mapper", "record") if task.phase == "map" else ("reducer", "group")
-    read = task.counters.get("map input records" if role == "mapper" else "reduce input groups", 0)
+    read = task.counters.get(counters.MAP_INPUT if role == "mapper" else counters.REDUCE_GROUPS, 0)
     lost = [pair for call in task.logs[role].calls[:3] for pair in call.emitted][:3]
     return {
         "task": task.number,

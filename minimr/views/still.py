@@ -17,7 +17,7 @@ class Picture:
     svg: str
 
     def _repr_html_(self) -> str:
-        return tables.image(self.svg, "A graph")
+        return tables.fallback(image=tables.Image(self.svg, "A graph"))
 
     def __repr__(self) -> str:
         return "<Picture of a graph>"

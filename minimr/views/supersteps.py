@@ -16,7 +16,7 @@ LISTED = 12  # messages of one inbox or outbox that are spelled out
 LETTERS = 48
 
 
-class Film:
+class SuperstepFrames:
     """One layout for every vertex that the run ever had, and a frame for each superstep run."""
 
     def __init__(self, run: PregelRun) -> None:
@@ -47,7 +47,7 @@ class Film:
         self.spots = SPOTS.get(preset_name(graph)) or unit_layout(ties)
         self.length = min(max(CHAPTER // (len(self.drawn) + len(self.links) + 1), 2), 30)
 
-    def describe(self, chapter: int) -> Json:
+    def chapter_data(self, chapter: int) -> Json:
         """The graph, and the frames of that chapter with one more on either side."""
         trace = self.run.trace
         first = max(chapter * self.length - 1, 0)
@@ -89,7 +89,7 @@ class Film:
             for step in trace[: tables.ROWS]
         ]
         heads = ["superstep", "active", "messages", "between workers", *map(text.name, totals), ""]
-        parts = [tables.table("Supersteps", heads, rows, len(trace))]
+        parts = [tables.Table("Supersteps", heads, rows, len(trace))]
         if last := _states(trace[-1]) if trace else {}:
             ended = [
                 (text.name(v), last[v].worker, text.value(last[v].value))
@@ -97,11 +97,11 @@ class Film:
                 if v in last
             ]
             parts.append(
-                tables.table(
+                tables.Table(
                     "At the end", ("vertex", "worker", "value"), ended, trace[-1].num_vertices
                 )
             )
-        return tables.paragraph(self._note()) + tables.side_by_side(parts)
+        return tables.fallback(self._note(), parts)
 
     def _note(self) -> str:
         if not self.run.trace:

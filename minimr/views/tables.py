@@ -1,45 +1,46 @@
-"""Plain HTML for wherever widgets cannot run: GitHub, an export, an untrusted notebook.
-
-Such places drop <style> and inline <svg>, so these use inline styles and data-URI images.
-"""
+"""Plain HTML for wherever widgets cannot run: GitHub, an export, an untrusted notebook."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from minimr.support.templates import render
 
 ROWS = 30
 
 
-def literal(words: object) -> str:
-    """Text that stays text. MathJax leaves <code> alone, and would otherwise typeset `$x$`."""
-    return (
-        f'<code style="background:none;padding:0;white-space:pre-wrap">{escape(str(words))}</code>'
-    )
+@dataclass(frozen=True)
+class Table:
+    """A titled table. It shows its first rows, and says how many more of the `total` there are."""
+
+    title: str
+    heads: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    total: int = 0
+
+    @property
+    def shown(self) -> Sequence[Sequence[object]]:
+        return self.rows[:ROWS]
+
+    @property
+    def left_out(self) -> int:
+        return max(self.total, len(self.rows)) - len(self.shown)
 
 
-def paragraph(words: str) -> str:
-    """A paragraph of our own words. Anything of the user's goes through `literal`."""
-    return f"<p>{escape(words)}</p>" if words else ""
+@dataclass(frozen=True)
+class Image:
+    svg: str
+    about: str
+
+    @property
+    def source(self) -> str:
+        return f"data:image/svg+xml;base64,{b64encode(self.svg.encode()).decode()}"
 
 
-def table(
-    title: str, heads: Sequence[str], rows: Sequence[Sequence[object]], total: int = 0
+def fallback(
+    note: str = "", tables: Sequence[Table] = (), image: Image | None = None, error: str = ""
 ) -> str:
-    """A titled table of the first rows, which says how many more of the `total` there are."""
-    left = ' style="text-align:left"'
-    lines = ["".join(f"<th{left}>{literal(head)}</th>" for head in heads)]
-    lines += ["".join(f"<td{left}>{literal(cell)}</td>" for cell in row) for row in rows[:ROWS]]
-    if more := max(total, len(rows)) - len(rows[:ROWS]):
-        lines.append(f'<td colspan="{len(heads)}"{left}>… {more:,} more left out</td>')
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f"<div><b>{escape(title)}</b><table>{body}</table></div>"
-
-
-def side_by_side(parts: Iterable[str]) -> str:
-    style = "display:flex;flex-wrap:wrap;gap:16px;align-items:flex-start"
-    return f'<div style="{style}">{"".join(parts)}</div>'
-
-
-def image(svg: str, about: str, style: str = "max-width:100%") -> str:
-    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
-    return f'<img src="{source}" alt="{escape(about)}" style="{style}">'
+    """An error, a note, and then the image and the tables side by side."""
+    return render(
+        "minimr.views", "fallback.html.j2", note=note, tables=tables, image=image, error=error
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from minimr.algorithms import Answer, pagerank
+from minimr.support.counters import REDUCE_INPUT
 from minimr.support.errors import InputError, brief
 from minimr.support.runs import PregelRun, Run, Runs
 from minimr.views import assets, tables, text
@@ -33,7 +34,8 @@ class TrafficView(View):
             for n in range(max(map(len, columns)))
         ]
         heads = ["round", *(row["label"] for row in rows)]
-        return tables.table("Records moved", heads, lines, 1 + max(row["rounds"] for row in rows))
+        total = 1 + max(row["rounds"] for row in rows)
+        return tables.fallback(tables=[tables.Table("Records moved", heads, lines, total)])
 
     def __repr__(self) -> str:
         return f"<Records moved: {self.totals}>"
@@ -68,7 +70,7 @@ def _row(label: Any, run: Any) -> Json:
         local = [step.combined.local for step in run.supersteps]
     elif isinstance(run, Run | Runs):
         rounds = [run] if isinstance(run, Run) else run
-        moved, local = [each.counters["reduce input records"] for each in rounds], []
+        moved, local = [each.counters[REDUCE_INPUT] for each in rounds], []
     else:
         raise InputError(f"{brief(label)} should be a run, not {brief(run)}.")
     return {

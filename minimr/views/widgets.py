@@ -37,11 +37,11 @@ class StepView(View):
 
     def __init__(self, run: Run | Runs) -> None:
         self._run, self._rounds = run, [run] if isinstance(run, Run) else run
-        super().__init__(data=steps.describe(self._rounds, 1))
+        super().__init__(data=steps.iteration_data(self._rounds, 1))
 
     @traitlets.observe("iteration")
     def _turn(self, _: object) -> None:
-        self.data = steps.describe(self._rounds, self.iteration)
+        self.data = steps.iteration_data(self._rounds, self.iteration)
 
     def html(self) -> str:
         return steps.html(self._rounds)
@@ -57,15 +57,15 @@ class SuperstepView(View):
     chapter = traitlets.Int(0).tag(sync=True)
 
     def __init__(self, run: PregelRun) -> None:
-        self._run, self._film = run, supersteps.Film(run)
-        super().__init__(data=self._film.describe(0))
+        self._run, self._frames = run, supersteps.SuperstepFrames(run)
+        super().__init__(data=self._frames.chapter_data(0))
 
     @traitlets.observe("chapter")
     def _turn(self, _: object) -> None:
-        self.data = self._film.describe(self.chapter)
+        self.data = self._frames.chapter_data(self.chapter)
 
     def html(self) -> str:
-        return self._film.html()
+        return self._frames.html()
 
     def __repr__(self) -> str:
         return repr(self._run)

@@ -303,3 +303,16 @@ def test_a_table_that_is_no_class_list_is_refused_and_changes_nothing(course):
         "switch to English" in course.run("minimr-course", "roster", "noten.csv", ok=False).stderr
     )
     assert course.quick_grades() == {}
+
+
+def test_under_a_late_policy_an_upload_that_is_newer_than_the_worksheet_waits_for_a_new_one(course):
+    course.configure('c.LateSubmissionPlugin.penalty_method = "zero"')
+    file, sheet = "Ada_7_assignsubmission_file/hw.ipynb", archive(course) / "sheet.csv"
+    sheet.write_text(worksheet((7, "Ada", "ada@x.org", "", "")))
+    download(course, "1.zip", {file: course.wrong})
+    assert collect_and_grade(course)[0]["ada_7"]["status"] == "graded"
+    download(course, "2.zip", {file: course.right}, day=2)
+    assert "new Moodle worksheet" in collect_and_grade(course)[0]["ada_7"]["to_do"]
+    sheet.write_text(worksheet((7, "Ada", "ada@x.org", " - 1 day late", "")))
+    row = collect_and_grade(course)[0]["ada_7"]
+    assert (row["status"], row["raw_score"], row["score"]) == ("graded", "5.0", "0.0")

@@ -397,3 +397,38 @@ def test_control_c_gets_a_sentence_and_the_next_run_goes_on(term):
     assert run.returncode == 130
     course.nbgrader("autograde")
     assert set(summary(course.quick_grades()).values()) == {(4, "graded")}
+
+
+def test_a_timestamp_with_an_offset_is_read_in_its_own_zone(term):
+    term.set_deadline(12, zero=True)  # at 13:00 UTC
+    scores = []
+    for stamp in (b"2027-01-12 13:30:00 +0100", b"2027-01-12 08:30:00 -0500"):
+        term.course.submit("ada", stamp, "timestamp.txt")
+        term.grade()
+        scores.append(term.course.quick_grades()["ada"]["score"])
+    assert scores == ["4.0", "0.0"]
+
+
+def test_marks_are_not_final_while_an_edited_test_waits_to_be_generated(term):
+    term.mark("ada", 5)
+    cells = term.facts.cells()
+    cells[1].source += " and times(5) == 10"
+    term.course.write_source(cells)
+    term.grade()
+    assert term.course.quick_grades()["ada"]["to_do"] == "run nbgrader generate_assignment hw --force"
+
+
+def test_a_wrong_file_is_not_made_final_by_resolving_the_mark_for_an_earlier_essay(term):
+    term.mark("ada", 5)
+    term.hand_in("ada", None)
+    term.grade()
+    term.course.mark("ada", "why", 5)
+    assert "get the right file" in term.course.quick_grades()["ada"]["to_do"]
+
+
+@pytest.mark.parametrize(("name", "said"), [("hw.ipynb.bak", "its solutions"), ("b.ipynb", "has begun")])
+def test_a_backup_or_a_new_notebook_is_refused_and_not_released(term, name, said):
+    text = (term.course.source / "hw.ipynb").read_text()
+    (term.course.source / name).write_text(text.replace("A model.", "### BEGIN SOLUTION"))
+    assert said in term.course.press("generate_assignment", ok=False)
+    assert [path.name for path in (term.course.root / "release/hw").iterdir()] == ["hw.ipynb"]

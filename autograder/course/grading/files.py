@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -106,6 +107,8 @@ def read_timestamp(folder: Path) -> datetime | None:
     path = folder / TIMESTAMP
     try:
         small = path.is_file() and not path.is_symlink() and path.stat().st_size < 200
-        return parse_utc(path.read_text().strip()) if small else None
+        text = path.read_text().strip() if small else None
+        # After a space, nbgrader would take an offset such as -0500 for a number of seconds.
+        return parse_utc(text and re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
     except (OSError, OverflowError, ValueError):
         return None

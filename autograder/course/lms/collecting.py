@@ -1,6 +1,7 @@
 """`nbgrader zip_collect` for the downloads of Canvas and Moodle."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ from autograder.course.course import Course
 from autograder.course.grading.files import SECRET, TIMESTAMP, Files, copy_files, digest
 from autograder.course.lms.names import readings
 from autograder.course.lms.people import People, stored_sheet
-from autograder.course.lms.receipts import Receipt, keep_receipt, read_receipt
-from autograder.course.lms.sheets import marked_late, read_sheet
+from autograder.course.lms.receipts import Receipt, keep_receipt, read_receipt, read_receipts
+from autograder.course.lms.sheets import about_upload, marked_late, read_sheet
 from autograder.course.lms.uploads import Upload, find_uploads, newest
 from autograder.course.store import Store
 from minimr.support.errors import InputError
@@ -35,13 +36,18 @@ class _Collection:
         self.course, self.gradebook, self.extracted = course, gradebook, extracted
         self.assignment = course.coursedir.assignment_id
         self.store = Store(gradebook)
+        receipts = read_receipts(self.store, self.assignment)
+        self.rows_before = {student: receipt.row for student, receipt in receipts.items()}
         self.people = People(gradebook, self.store, course.handed_in("*"))
 
     def collect(self) -> None:
         sheets = self._take_in_sheets()
         uploads, strays = find_uploads(self.extracted, self.people.canvas_users())
         self._note_strays([name for name in strays if name not in sheets])
-        latest = {who: newest(own) for who, own in self._by_student(uploads).items()}
+        latest = {}
+        for (student, number), own in self._by_student(uploads).items():
+            latest[student, number] = newest(own)
+            self._warn_of_lost_notebooks(student, own)
         changed = [who for who, upload in latest.items() if self._place(*who, upload)]
         self.gradebook.db.commit()
 
@@ -103,16 +109,34 @@ class _Collection:
                 raise InputError(f"{folder} exists already. To replace it, add --force.")
             _replace(folder, files)
 
-        sheet = stored_sheet(self.store, "Moodle", self.assignment)
-        late = label.late or marked_late(sheet.people().get(number, {}) if sheet else {})
         names = list(dict.fromkeys(each.downloaded for each in upload.labels.values()))
-        keep_receipt(
-            self.store,
-            self.assignment,
-            student,
-            Receipt(label.system, number, late, names, fingerprint),
-        )
+        receipt = Receipt(label.system, number, label.late, names, fingerprint)
+        if label.system == "Moodle":
+            receipt = self._with_worksheet(receipt, student, earlier)
+        keep_receipt(self.store, self.assignment, student, receipt)
         return is_new
+
+    def _with_worksheet(self, receipt: Receipt, student: str, earlier: Receipt | None) -> Receipt:
+        """The receipt, with what the worksheet says of this upload, if it is recent enough."""
+        sheet = stored_sheet(self.store, "Moodle", self.assignment)
+        about = about_upload(sheet.people().get(receipt.number, {}) if sheet else {})
+        late = marked_late(about)
+        if earlier and earlier.fingerprint == receipt.fingerprint:
+            late = earlier.late
+        elif student in self.rows_before and self.rows_before[student] == about:
+            late = late or None  # the row is that of an earlier upload, which may have been on time
+        return replace(receipt, late=late, row=about)
+
+    def _warn_of_lost_notebooks(self, student: str, own: list[Upload]) -> None:
+        def notebooks(upload: Upload) -> int:
+            return sum(name.suffix == ".ipynb" for name in upload.files)
+
+        fullest = max(own, key=notebooks)
+        if notebooks(fullest) > notebooks(newest(own)):
+            where = self.extracted / fullest.download
+            self.course.log.warning(
+                "%s's newest upload has fewer notebooks than one in %s", student, where
+            )
 
 
 def _replace(folder: Path, files: Files) -> None:

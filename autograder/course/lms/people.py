@@ -13,7 +13,7 @@ from nbgrader.api import Student
 
 from autograder.course.lms.names import Label, slug
 from autograder.course.lms.receipts import keep_receipt, read_receipt
-from autograder.course.lms.sheets import Sheet, marked_late, name_in
+from autograder.course.lms.sheets import Sheet, about_upload, marked_late, name_in
 from autograder.course.store import Store
 
 
@@ -103,10 +103,10 @@ class People:
         if name and not student.last_name:
             student.first_name, _, student.last_name = name.rpartition(" ")
         student.email = email or student.email
-        if receipt := read_receipt(self.store, assignment, student.id):
-            keep_receipt(
-                self.store, assignment, student.id, replace(receipt, late=marked_late(row))
-            )
+        receipt, about = read_receipt(self.store, assignment, student.id), about_upload(row)
+        if receipt and receipt.row != about:
+            renewed = replace(receipt, late=marked_late(about), row=about)
+            keep_receipt(self.store, assignment, student.id, renewed)
         return str(student.id)
 
 
@@ -116,9 +116,27 @@ def stored_sheet(store: Store, *key: str) -> Sheet | None:
 
 
 def one_id_each(students: Iterable[Any], with_work: Collection[str], store: Store) -> set[str]:
-    """The ids under which work was handed in, and one for each other person.
+    """The ids under which work was handed in, and one for each other person."""
+    persons = _persons(students, store)
+    ids, seen = set(with_work), {persons[each] for each in with_work if each in persons}
+    for student_id, person in sorted(persons.items()):
+        nameless = re.fullmatch(r"anon_\w{5}|participant_\d+", student_id)
+        if person not in seen and not nameless:
+            seen.add(person)
+            ids.add(student_id)
+    return ids
 
-    A person has several ids if their work was collected anonymously, or without a worksheet.
+
+def ids_of(student_id: str, students: Iterable[Any], store: Store) -> list[str]:
+    """Every id of the person who has this one."""
+    persons = _persons(students, store)
+    return [each for each, person in persons.items() if person == persons[student_id]]
+
+
+def _persons(students: Iterable[Any], store: Store) -> dict[str, tuple[str, str]]:
+    """For each id, something that only the same person's other ids share.
+
+    A person has several if their work was collected anonymously, or without a worksheet.
     """
     by_id = {student.id: student for student in students}
     names = {i: name for i, name in store.under("moodle name").items() if name != "participant"}
@@ -136,13 +154,7 @@ def one_id_each(students: Iterable[Any], with_work: Collection[str], store: Stor
         guess = min(namesakes) if len(namesakes) == 1 else names[student.id]
         return "Moodle", _address(student) or guess
 
-    ids, seen = set(with_work), {person(by_id[i]) for i in with_work if i in by_id}
-    for student_id, student in sorted(by_id.items()):
-        nameless = re.fullmatch(r"anon_\w{5}|participant_\d+", student_id)
-        if person(student) not in seen and not nameless:
-            seen.add(person(student))
-            ids.add(student_id)
-    return ids
+    return {student_id: person(student) for student_id, student in by_id.items()}
 
 
 def _address(student: Any) -> str:

@@ -7,13 +7,17 @@ from autograder.course.store import Store
 
 @dataclass(frozen=True)
 class Receipt:
-    """`number` is the Canvas user or the Moodle participant. `files` are named as downloaded."""
+    """`number` is the Canvas user or the Moodle participant. `files` are named as downloaded.
+
+    `late` is None if that is not known. `row` is what Moodle's worksheet said of the upload.
+    """
 
     system: str  # "Canvas" or "Moodle"
     number: str
-    late: bool
+    late: bool | None
     files: list[str]
     fingerprint: str
+    row: str = ""
 
 
 def read_receipt(store: Store, assignment: str, student: str) -> Receipt | None:

@@ -48,6 +48,13 @@ def _system(columns: set[str]) -> str:
     return "Moodle" if {"Identifier", "Grade", "Last modified (grade)"} <= columns else ""
 
 
-def marked_late(row: dict[str, str]) -> bool:
-    """Whether a worksheet's row has a status like "Submitted for grading - 2 hours late"."""
-    return bool(re.search(r"\d \w+ late\b", row.get("Status", "")))
+def about_upload(row: dict[str, str]) -> str:
+    """What a worksheet's row says of a submission. It changes when the student uploads again."""
+    return f"{row.get('Status', '')} {row.get('Last modified (submission)', '')}".strip()
+
+
+def marked_late(about: str) -> bool | None:
+    """Whether that is like "Submitted for grading - 2 hours late". None if it knows no upload."""
+    if not about or about.startswith("No submission"):
+        return None
+    return bool(re.search(r"\d \w+ late\b", about))

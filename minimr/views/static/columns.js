@@ -13,13 +13,13 @@ const OWNERS = {
   output: "reducer",
 };
 
-/** A column's rows, as {key, task, ids}. In the shuffle a row is a group; elsewhere, a record. */
+/** A column's rows, as {key, task, cleanup, ids}. In the shuffle a row is a group. */
 export function rowsOf({ stage, records }) {
   const rows = [];
-  records.forEach(([key, , task], id) => {
+  records.forEach(([key, , task, , cleanup], id) => {
     const last = rows.at(-1);
     if (stage === "shuffled" && last?.key === key && last.task === task) last.ids.push(id);
-    else rows.push({ key, task, ids: [id] });
+    else rows.push({ key, task, cleanup, ids: [id] });
   });
   return rows;
 }
@@ -168,7 +168,12 @@ function crashedBox(column, attempt, width) {
 function drawTask(column, c, task, tasks, width, state) {
   const { rows, pages } = windowed(column, c, task, tasks, state);
   let y = LID;
-  const drawn = rows.map((row) => {
+  const captions = [];
+  const drawn = rows.map((row, n) => {
+    if (row.cleanup && !rows[n - 1]?.cleanup) {
+      captions.push(label(9, y + 15, "mr-small mr-quiet mr-cleanup", "from cleanup():"));
+      y += ROW;
+    }
     const each = { ...drawRow(column, c, row, width, state), y };
     set(each.element, { transform: `translate(0,${y})` });
     y += each.height;
@@ -196,6 +201,7 @@ function drawTask(column, c, task, tasks, width, state) {
   const contents = svg(
     "g",
     { class: "mr-contents" },
+    captions,
     drawn.map((each) => each.element),
     more,
   );
