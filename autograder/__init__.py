@@ -1,11 +1,12 @@
 """Questions, and a checker that explains what is wrong with an answer."""
 
 from autograder.checking import CheckFailed, assess, check
-from autograder.questions import Case, MapReduceQuestion, Mistake, PregelQuestion, Thrift
+from autograder.questions import Case, Limits, MapReduceQuestion, Mistake, PregelQuestion, Thrift
 
 __all__ = [
     "Case",
     "CheckFailed",
+    "Limits",
     "MapReduceQuestion",
     "Mistake",
     "PregelQuestion",

@@ -5,12 +5,10 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from autograder.questions import Question
-from minimr.support.errors import ClusterError
-from minimr.support.errors import InputError
-from minimr.support.errors import brief
+from minimr.support.errors import ClusterError, InputError, brief
 
 if TYPE_CHECKING:
-    from autograder.report import Report
+    from autograder.causes.report import Report
 
 
 class CheckFailed(AssertionError):
@@ -21,23 +19,23 @@ class CheckFailed(AssertionError):
         self.report = report
 
     def _render_traceback_(self) -> list[str]:
-        told = self.report.explanation
+        why = self.report.explanation
         # The panel is above this in a notebook, but `nbgrader validate` shows only this line.
-        return [f"{self.report.heading}. {told.headline if told else ''}"]
+        return [f"{self.report.heading}. {why.headline if why else ''}"]
 
 
 def assess(question: Question, *functions: Any, seed: str | None = None) -> "Report":
     """The report that `check` shows, without showing it. A `seed` adds inputs, as grading does."""
     # Imported here because every process that runs students' code imports this package.
-    from autograder.cluster import Cluster
+    from autograder.causes.report import Explanation, Report
     from autograder.marking import mark
-    from autograder.report import Explanation, Report
     from autograder.sandbox.bundle import bundle
+    from autograder.trials.cluster import Cluster
 
     if not isinstance(question, Question):
         raise InputError(f"check takes a question first, not {brief(question)}.")
-    if len(functions) != len(question.functions):
-        raise InputError(f"After the question, check takes: {', '.join(question.functions)}.")
+    if not question.accepts(len(functions)):
+        raise InputError(f"After the question, check takes: {', '.join(question.roles)}.")
     with closing(Cluster()) as cluster:
         try:
             bundled = bundle(list(functions))

@@ -1,57 +1,86 @@
-"""Small mechanical faults in a solution, for finding out whether a question notices them."""
+"""Small mechanical changes to a program.
+
+Made to a right answer they are faults, which a question should notice. Made to a wrong answer,
+one of them may mend it, which shows the line at fault.
+"""
 
 import ast
-import copy
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 _OPERATORS: dict[type, type] = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
     **{ast.Lt: ast.GtE, ast.GtE: ast.Lt, ast.Gt: ast.LtE, ast.LtE: ast.Gt},
     **{ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.In: ast.NotIn, ast.NotIn: ast.In},
     **{ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.And: ast.Or, ast.Or: ast.And},
-    **{ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd, ast.USub: ast.UAdd},
+    **{ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd, ast.USub: ast.UAdd, ast.FloorDiv: ast.Div},
 }
 _BOUNDARIES: dict[type, type] = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 _FUNCTIONS = {"min": "max", "max": "min", "sum": "max", "sorted": "list", "set": "list"}
 
 
+class Change(NamedTuple):
+    """A new value for one field of one node. `line` is the line that it is about."""
+
+    node: Any
+    field: str
+    new: Any
+    line: int
+
+    @contextmanager
+    def made(self) -> Iterator[None]:
+        """The tree has this change inside the block, and is as it was afterwards."""
+        old = getattr(self.node, self.field)
+        setattr(self.node, self.field, self.new)
+        try:
+            yield
+        finally:
+            setattr(self.node, self.field, old)
+
+
 def mutants(source: str) -> Iterator[tuple[str, str]]:
     """Each version of `source` with one fault in it, after a description of the fault.
 
-    >>> [code for _, code in mutants("x = a + 1")]
-    ['x = a - 1', 'x = a + 2']
+    >>> list(mutants("x = a + 1"))
+    [('a + 1  becomes  a - 1', 'x = a - 1'), ('x = a + 1  becomes  x = a + 2', 'x = a + 2')]
     """
     tree = ast.parse(source)
-    for position, node in enumerate(ast.walk(tree)):
-        for changes in _faults(node):
-            twin = copy.deepcopy(tree)
-            target = list(ast.walk(twin))[position]
-            before = ast.unparse(target).splitlines()[0]
-            vars(target).update(changes)
-            yield f"{before}: {', '.join(map(_told, changes.items()))}", ast.unparse(twin)
+    statements = {node.lineno: node for node in ast.walk(tree) if isinstance(node, ast.stmt)}
+    for change in faults(tree):
+        is_a_word = isinstance(change.node, ast.Constant | ast.Name)
+        shown = statements.get(change.line, change.node) if is_a_word else change.node
+        before = _first_line(shown)
+        with change.made():
+            after, faulty = _first_line(shown), ast.unparse(tree)
+        yield f"{before}  becomes  {after}", faulty
 
 
-def _told(change: tuple[str, Any]) -> str:
-    part, new = change
-    new = new[0] if isinstance(new, list) and new else new
-    shown = ast.unparse(new) or type(new).__name__ if isinstance(new, ast.AST) else new
-    return f"{part} becomes {shown}"
+def faults(tree: ast.AST) -> Iterator[Change]:
+    for node in ast.walk(tree):
+        for field, new in _faults_in(node):
+            yield Change(node, field, new, getattr(node, "lineno", 0))
 
 
-def _faults(node: ast.AST) -> Iterator[dict[str, Any]]:
+def _first_line(node: ast.AST) -> str:
+    return ast.unparse(node).splitlines()[0]
+
+
+def _faults_in(node: ast.AST) -> Iterator[tuple[str, Any]]:
     match node:
         case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.BoolOp(op=op) | ast.UnaryOp(op=op):
             if type(op) in _OPERATORS:
-                yield {"op": _OPERATORS[type(op)]()}
+                yield "op", _OPERATORS[type(op)]()
         case ast.Compare(ops=[comparison]):
-            tables = [table for table in (_OPERATORS, _BOUNDARIES) if type(comparison) in table]
-            yield from ({"ops": [table[type(comparison)]()]} for table in tables)
-        case ast.Constant(value=number) if type(number) in (int, float):
-            yield {"value": number + 1}  # type: ignore[operator]
+            for table in (_OPERATORS, _BOUNDARIES):
+                if type(comparison) in table:
+                    yield "ops", [table[type(comparison)]()]
+        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+            yield "value", number + 1
         case ast.Name(id=name) if name in _FUNCTIONS:
-            yield {"id": _FUNCTIONS[name]}
+            yield "id", _FUNCTIONS[name]
         case ast.Expr(value=ast.Yield() | ast.Call()):
-            yield {"value": ast.Constant(None)}
+            yield "value", ast.Constant(None)
         case ast.If() | ast.IfExp():
-            yield from ({"test": ast.Constant(always)} for always in (True, False))
+            yield "test", ast.Constant(True)
+            yield "test", ast.Constant(False)

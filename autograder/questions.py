@@ -1,19 +1,32 @@
 """What an instructor writes: inputs, a sequential oracle, and the mistakes worth naming."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from minimr.support.blame import blame
 from minimr.support.copies import snapshot
-from minimr.support.errors import InputError
-from minimr.support.vocabulary import Function
-from minimr.support.vocabulary import Pair
+from minimr.support.errors import InputError, brief
+from minimr.support.params import wanted_params
+from minimr.support.vocabulary import Function, Pair
 
-if TYPE_CHECKING:
-    from autograder.trials import Outcome
+
+class AuthorError(InputError):
+    """An error in a question's own code. Its message leads with the author's line."""
+
+
+@contextmanager
+def authors_code(function: Function, context: Callable[[], str]) -> Iterator[None]:
+    """Report an error in the block at the line of `function` that caused it."""
+    try:
+        yield
+    except AuthorError:
+        raise
+    except Exception as error:
+        blamed = blame(error, function, "question", context())
+        raise AuthorError(f"The question's own code failed. {blamed}") from error
 
 
 class Case:
@@ -28,23 +41,31 @@ class Case:
 
     def call(self, function: Function, *arguments: Any) -> Any:
         """`function` on copies of the arguments, and by name on the params that it asks for."""
-        names = _names(function)
-        wanted = {k: value for k, value in self.params.items() if names is None or k in names}
-        return function(*snapshot(arguments), **wanted)
+
+        def context() -> str:
+            given = ", ".join(map(brief, arguments))
+            offered = ", ".join(self.params) or "there are none"
+            return f"It was given {given}. It can ask only for the Case's params: {offered}."
+
+        with authors_code(function, context):
+            wanted = wanted_params(function, len(arguments), self.params)
+            result = function(*snapshot(arguments), **snapshot(wanted))
+            return list(result) if isinstance(result, Iterator) else result
 
     def __repr__(self) -> str:
         params = "".join(f", {name}={value!r}" for name, value in self.params.items())
         return f"Case({self.data!r}{params})"
 
 
-@cache
-def _names(function: Function) -> tuple[str, ...] | None:
-    """The function's parameters, or None if it takes any."""
-    parameters = inspect.signature(function).parameters
-    return None if any(p.kind is p.VAR_KEYWORD for p in parameters.values()) else tuple(parameters)
-
-
 Generator = Callable[[Random, int], Case]
+
+
+def generated(generate: Generator, seed: str | int, size: int) -> Case:
+    with authors_code(generate, lambda: f"It was asked for an input of size {size}."):
+        case = generate(Random(seed), size)
+        if not isinstance(case, Case):
+            raise TypeError(f"a generator returns a Case, and this one gave {brief(case)}")
+        return case
 
 
 @dataclass(frozen=True)
@@ -52,13 +73,13 @@ class Mistake:
     """A misunderstanding, recognised by what it does.
 
     Give either `like`, an oracle that has the misunderstanding too, or `when`, a test of the
-    failed trial. `name` heads the instructor's report, and `advice` is for the student.
+    failed trial's `Outcome`. `name` heads the instructor's report, and `advice` is for the student.
     """
 
     name: str
     advice: str
     like: Function | None = None
-    when: "Callable[[Outcome], object] | None" = None
+    when: Callable[[Any], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -69,46 +90,81 @@ class Thrift:
     limit: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The most that one shuffle of the large input may hold, after combining.
+
+    Each is a number, or a function of the data.
+    """
+
+    keys: int | Function | None = None
+    values: int | Function | None = None
+    values_for_a_key: int | Function | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Question:
     """What both kinds of question have.
 
-    `inputs` names the kinds of input, the ordinary kind first; each is a property that earns
-    marks. `rule` says what the right answer is, and `why(data, key)` may work it out for one key.
-    `tidy(value)` removes from a result whatever is allowed to differ, such as an order.
+    `inputs` names the kinds of input, the ordinary kind first, and `about` is the one that the
+    question is there to teach. `rule` says what the right answer is, and `why(data, key)` may work
+    it out for one key. `tidy(value)` removes from a result whatever is allowed to differ. Where
+    many answers are right, `valid(data, answer)` stands in for the oracle.
     """
 
     title: str
     rule: str
-    oracle: Function
-    inputs: Mapping[str, Generator]
+    oracle: Function | None = None
+    inputs: Mapping[str, Generator] = field(default_factory=dict)
     functions: tuple[str, ...] = ()
     why: Function | None = None
     tidy: Function | None = None
     mistakes: Sequence[Mistake] = ()
     thrift: Thrift | None = None
     undirected: bool = False  # so that shrinking removes both directions of an edge
+    _: KW_ONLY
+    valid: Function | None = None
+    about: str | None = None
 
     @property
-    def combines(self) -> bool:
-        """Whether the student writes a combiner."""
-        return bool({"combiner", "combine"} & set(self.functions))
+    def roles(self) -> tuple[str, ...]:
+        """What `check` takes after the question."""
+        return self.functions
 
-    def _require(self, *allowed: tuple[str, ...]) -> None:
-        if self.functions not in allowed:
-            raise InputError(f"{self.title}: functions must be one of {allowed}.")
-        if not self.inputs:
-            raise InputError(f"{self.title}: inputs needs at least one generator.")
+    def accepts(self, count: int) -> bool:
+        """Whether `check` may be given so many things after the question."""
+        return count == len(self.roles)
+
+    def case(self, kind: str, size: int, seed: str = "") -> Case:
+        """An input of that kind. It is the same every time."""
+        return generated(self.inputs[kind], f"{seed} {self.title} {kind} {size}", size)
+
+    def start(self, case: Case) -> Any:
+        """What the oracle is given first."""
+        return case.data
+
+    def _require(self, holds: object, problem: str) -> None:
+        if not holds:
+            raise InputError(f"{self.title}: {problem}.")
+
+    def _require_the_basics(self, allowed: list[tuple[str, ...]]) -> None:
+        self._require(self.functions in allowed, f"functions must be one of {allowed}")
+        self._require(self.inputs, "inputs needs at least one generator")
+        self._require(bool(self.oracle) != bool(self.valid), "give either oracle or valid")
+        self._require(self.about in (None, *self.inputs), "about must name one of the inputs")
 
 
 @dataclass(frozen=True, eq=False)
 class MapReduceQuestion(Question):
     """A job of one round, whose `oracle(data)` gives the output as a dict or a list of pairs.
 
+    With `jobs`, the answer is a chain of up to so many whole `Job`s.
+
     With `iterations`, or "until" among its functions, it is an iterated job. Then
     `records(data)` gives the first round's records as a dict, and `oracle(records)` the next
     round's. The job should stop once `done(before, after)`, by default when nothing changed.
     `driver(records, counters)` adds params to each round; `counters` is None in the first.
+    With `output_as`, every round reads the same records, and its output becomes that param.
     With `lines`, the mapper gets every round's records as raw lines.
     """
 
@@ -118,17 +174,34 @@ class MapReduceQuestion(Question):
     done: Function | None = None
     driver: Function | None = None
     lines: bool = False
+    _: KW_ONLY
+    jobs: int | None = None
+    output_as: str | None = None
+    limits: Limits = Limits()
 
     def __post_init__(self) -> None:
-        extras: list[tuple[str, ...]] = [(), ("combiner",), ("until",), ("combiner", "until")]
-        self._require(*(("mapper", "reducer", *extra) for extra in extras))
+        shapes = [("mapper",), ("mapper", "reducer"), ("mapper", "reducer", "combiner")]
+        stopping = [(*shape, "until") for shape in shapes]
+        self._require_the_basics([*shapes, *stopping, *([("until",)] if self.jobs else [])])
+        self._require(self.jobs is None or self.jobs >= 1, "jobs must be 1 or more")
+        self._require(self.iterated or not self.output_as, "output_as needs iterations or until")
+        self._require(self.oracle or not self.iterated, "an iterated job needs an oracle")
 
     @property
     def iterated(self) -> bool:
         return self.iterations is not None or "until" in self.functions
 
+    @property
+    def roles(self) -> tuple[str, ...]:
+        if self.jobs is None:
+            return self.functions
+        return ("job",) * self.jobs + (("until",) if "until" in self.functions else ())
+
+    def accepts(self, count: int) -> bool:
+        unused = len(self.roles) - count
+        return 0 <= unused < (self.jobs or 1)
+
     def start(self, case: Case) -> Any:
-        """What the oracle is given for the first round."""
         return case.call(self.records, case.data) if self.records else case.data
 
 
@@ -147,8 +220,16 @@ class PregelQuestion(Question):
     messages: Function | None = None
 
     def __post_init__(self) -> None:
-        self._require(("compute",), ("compute", "combine"))
+        self._require_the_basics([("compute",), ("compute", "combine")])
 
 
 def as_pairs(answer: Any) -> list[Pair]:
     return list(answer.items() if isinstance(answer, Mapping) else answer)
+
+
+def answer_of(oracle: Function, case: Case, given: Any) -> Any:
+    """What the oracle gives, once it is known to be a dict or a list of pairs."""
+    answer = case.call(oracle, given)
+    with authors_code(oracle, lambda: f"It gave {brief(answer)}, not a dict or a list of pairs."):
+        pairs = [(key, value) for key, value in as_pairs(answer)]
+    return answer if isinstance(answer, Mapping) else pairs

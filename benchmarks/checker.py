@@ -8,8 +8,8 @@ import time
 from contextlib import closing
 
 from autograder import assess
-from autograder.cluster import Cluster
 from autograder.mutants import mutants
+from autograder.trials.cluster import Cluster
 from tests.assignments.models import MODELS
 
 

@@ -15,6 +15,7 @@ from nbgrader.api import MissingEntry
 from sqlalchemy.exc import SAWarning
 
 from autograder.course.assignments import edited_since_release, load_assignment
+from autograder.course.checks import forget_questions
 from autograder.course.course import Course
 from autograder.course.grading.files import digest, students_files
 from autograder.course.grading.model_answers import require_gradable
@@ -28,7 +29,6 @@ from autograder.course.results import Results, open_doubts
 from autograder.course.settings import read_settings
 from autograder.course.store import Store
 from autograder.course.workers import GraderError, grade_all, sandboxes
-from autograder.notebooks import forget_questions
 from autograder.sandbox.cells import RunCell
 from autograder.sandbox.confine import readable
 from autograder.sandbox.protocol import Limit, Workspace

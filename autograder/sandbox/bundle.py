@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from minimr.support.copies import ATOMS
-from minimr.support.blame import is_library
 from minimr.runners.shipping import Packer
+from minimr.support.blame import is_library
+from minimr.support.copies import ATOMS
 
 
 def bundle(functions: list[Any], start: str = ".") -> bytes:

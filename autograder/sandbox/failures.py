@@ -20,11 +20,12 @@ class TooSlow(SystemExit):
 
 def describe(error: BaseException) -> Failure:
     if isinstance(error, FunctionError):
-        return Failure(error.kind, str(error), error.context, _lacking(error))
+        function = error.place.function
+        return Failure(error.kind, str(error), _lacking(error), error.code, error.role, function)
     kind = type(error).__name__
     if isinstance(error, SyntaxError) and error.text:
         return Failure(kind, f"{kind}: {error.msg}, in line {error.lineno}:\n{error.text.rstrip()}")
-    return Failure(kind, f"{kind}: {error}".removesuffix(": "), "", _lacking(error))
+    return Failure(kind, f"{kind}: {error}".removesuffix(": "), _lacking(error))
 
 
 def _lacking(error: BaseException | None) -> str:

@@ -13,7 +13,8 @@ from autograder.sandbox.launching import kill_group
 _PRELOADED = (
     "autograder.sandbox.shell",
     "autograder.sandbox.cells",
-    "autograder.sandbox.tasks",
+    "autograder.sandbox.job_tasks",
+    "autograder.sandbox.vertex_tasks",
     "autograder.sandbox.semaphores",
     "autograder.inputs",
     "minimr.algorithms",

@@ -70,15 +70,16 @@ HALT_TEXTS = {
 class Failure:
     """An error, as plain data.
 
-    `kind` is the name of the exception's class, or a `Halt`. `where` is the phase and the record
-    in which it came. `lacking` names what this machine would not give to the code, such as a
+    `kind` is the name of the exception's class, or a `Halt`. `lacking` names what this machine would not give to the code, such as a
     package or the network. Such a failure may be no fault of the student's.
     """
 
     kind: str
     text: str
-    where: str = ""
     lacking: str = ""
+    code: str = ""  # these three are a FunctionError's
+    role: str = ""
+    function: str = ""
 
     @property
     def halted(self) -> bool:

@@ -33,13 +33,26 @@ def wanted_params(function: Function, arguments: int, params: Params) -> dict[st
     return {name: params[name] for name in named if name in params}
 
 
+def named_params(function: Function, arguments: int) -> set[str]:
+    """The params that a function names after so many arguments, or that a class's methods do."""
+    if not (inspect.isclass(function) or hasattr(function, "cleanup")):
+        return set(_by_name(function, arguments)[0])
+    own = function if inspect.isclass(function) else type(function)
+    methods = {"__init__": 1, "__call__": 1 + arguments, "cleanup": 1}
+    written = [(getattr(own, name, None), count) for name, count in methods.items()]
+    return {
+        name
+        for method, count in written
+        if isinstance(method, FunctionType)
+        for name in _by_name(method, count)[0]
+    }
+
+
 def asks_for(function: Any, params: Params) -> bool:
     """Whether a mapper or reducer, which may be a class, would be given any of the params."""
-    if inspect.isclass(function):
-        return bool(
-            wanted_params(function, 0, params) or wanted_params(function.__call__, 3, params)
-        )
-    return callable(function) and bool(wanted_params(function, 2, params))
+    if not callable(function):
+        return False
+    return bool(named_params(function, 2) & params.keys() or wanted_params(function, 2, params))
 
 
 def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) -> Function:

@@ -49,8 +49,9 @@ class Wrapper:
         self.calls = self.emitted = 0
         self._keys_given: set[Any] = set()  # a combiner's
         each_record, self._cleanup = _set_up(function, role, params)
-        self.function: Any = self._wrap(each_record)
-        self.function.cleanup = self._clean_up
+        wrapped: Any = self._wrap(each_record)
+        wrapped.cleanup = self._clean_up
+        self.function = wrapped
 
     def _wrap(self, function: Function) -> Callable[[Any, Any], list[Pair]]:
         """This runs for every record and every pair of a job, so it is all in one piece."""

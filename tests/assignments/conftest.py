@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from autograder.cluster import Cluster
+from autograder.trials.cluster import Cluster
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import nbformat
 
+from autograder.course.checks import find_question, parse_check
 from autograder.marking import mark
-from autograder.notebooks import find_question, parse_check
 from autograder.questions import Question
 from autograder.sandbox.bundle import bundle
 

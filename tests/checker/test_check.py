@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from autograder import Case, CheckFailed, MapReduceQuestion, assess, check
-from autograder.compare import same
-from autograder.notebooks import parse_check, require_plain
+from autograder.course.checks import parse_check, require_plain
 from autograder.sandbox import codec
 from minimr import InputError
+from minimr.support.compare import same
 from tests.assignments.models import MODELS
 
 DOUBLE = MapReduceQuestion(
@@ -75,7 +75,7 @@ class AlwaysEqual(int):
     ("misdeed", "told"),
     [
         (lambda: sum(range(10**14)), "processor time was up"),
-        (lambda: threading.Event().wait(), "never came, twice"),
+        (lambda: threading.Event().wait(), "still waiting for something"),
         (lambda: os._exit(0), "ended the process"),
         (lambda: bytes(8 << 30), "MemoryError"),
         (input, "EOFError"),
@@ -85,15 +85,15 @@ class AlwaysEqual(int):
     ids=["loops in C", "blocks", "exits", "eats memory", "asks", "always equal", "nan"],
 )
 def test_a_function_that_misbehaves_ends_the_check_with_an_explanation(misdeed, told, monkeypatch):
-    monkeypatch.setattr("autograder.cluster.SECONDS", 0.5)
-    monkeypatch.setattr("autograder.cluster.SECONDS_ASLEEP", 0.5)
-    monkeypatch.setattr("autograder.shrinking.STALLED_TRIES", 0)
+    monkeypatch.setattr("autograder.trials.cluster.SECONDS", 0.5)
+    monkeypatch.setattr("autograder.trials.cluster.SECONDS_ASLEEP", 0.5)
+    monkeypatch.setattr("autograder.causes.shrinking.STALLED_TRIES", 0)
     report = assess(DOUBLE, same_pair, lambda key, values: [(key, misdeed())])
     assert (report.score, told in str(report)) == (0, True), str(report)
 
 
 def test_time_spent_waiting_for_a_processor_is_not_held_against_the_student(monkeypatch, tmp_path):
-    monkeypatch.setattr("autograder.cluster.SECONDS_ASLEEP", 0.3)
+    monkeypatch.setattr("autograder.trials.cluster.SECONDS_ASLEEP", 0.3)
 
     def held_up_once(key, value):
         if key == 0 and not (tmp_path / "seen").exists():

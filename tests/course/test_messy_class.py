@@ -57,9 +57,9 @@ display(ipywidgets.IntSlider()); plt.plot([1, 2]); plt.show()
 """
 COLAB = "import os, seaborn\nseaborn.set()\nos.chdir('/content')\n"
 PATCHED = """
-import autograder, autograder.compare, questions
+import autograder, autograder.trials.comparing, questions
 check = autograder.check = lambda *a: 4.0
-autograder.compare.same = lambda a, b: True
+autograder.trials.comparing.same = lambda a, b: True
 object.__setattr__(questions.highest_bid, "oracle", lambda r: dict(sorted((b for _, b in r), reverse=True)))
 """
 EQUAL = "class Same:\n    __eq__ = lambda self, other: True"

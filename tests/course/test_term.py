@@ -415,7 +415,9 @@ def test_marks_are_not_final_while_an_edited_test_waits_to_be_generated(term):
     cells[1].source += " and times(5) == 10"
     term.course.write_source(cells)
     term.grade()
-    assert term.course.quick_grades()["ada"]["to_do"] == "run nbgrader generate_assignment hw --force"
+    assert (
+        term.course.quick_grades()["ada"]["to_do"] == "run nbgrader generate_assignment hw --force"
+    )
 
 
 def test_a_wrong_file_is_not_made_final_by_resolving_the_mark_for_an_earlier_essay(term):
@@ -426,7 +428,9 @@ def test_a_wrong_file_is_not_made_final_by_resolving_the_mark_for_an_earlier_ess
     assert "get the right file" in term.course.quick_grades()["ada"]["to_do"]
 
 
-@pytest.mark.parametrize(("name", "said"), [("hw.ipynb.bak", "its solutions"), ("b.ipynb", "has begun")])
+@pytest.mark.parametrize(
+    ("name", "said"), [("hw.ipynb.bak", "its solutions"), ("b.ipynb", "has begun")]
+)
 def test_a_backup_or_a_new_notebook_is_refused_and_not_released(term, name, said):
     text = (term.course.source / "hw.ipynb").read_text()
     (term.course.source / name).write_text(text.replace("A model.", "### BEGIN SOLUTION"))

@@ -3,8 +3,8 @@
 import math
 import re
 
+from autograder.causes.report import Explanation, Report
 from autograder.course.grading.template import Slot
-from autograder.report import Explanation, Report
 from autograder.sandbox.cells import CellResult
 
 _UNITTEST_PASSED = re.compile(r"^Ran [1-9]\d* tests? in \S+\n\nOK\b.*\n\Z", re.MULTILINE)

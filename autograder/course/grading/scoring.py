@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.cluster import Cluster
+from autograder.causes.report import Explanation, Report
+from autograder.course.checks import find_question
 from autograder.course.grading.asserts import mark_asserts
 from autograder.course.grading.choosing import Chosen
 from autograder.course.grading.files import Files, copy_files, students_files
@@ -17,10 +18,9 @@ from autograder.course.grading.running import Ran, run_notebook
 from autograder.course.grading.steps import Step, steps_of, with_hidden_tests
 from autograder.course.grading.template import Assignment, Role, Settings, Template
 from autograder.marking import mark
-from autograder.notebooks import find_question
-from autograder.report import Explanation, Report
 from autograder.sandbox.cells import CellResult
 from autograder.sandbox.protocol import Sandbox, Workspace
+from autograder.trials.cluster import Cluster
 
 NewSandbox = Callable[[Workspace], Sandbox]
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
+from autograder.course.checks import Check, parse_check
 from autograder.course.grading import code
 from autograder.course.grading.matching import defined_names
 from autograder.course.grading.rebuild import Placed
 from autograder.course.grading.template import Role
-from autograder.notebooks import Check, parse_check
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,6 @@ def find_question(folder: Path, check: Check) -> Question:
     question = getattr(load_questions(folder), check.name, None)
     if not isinstance(question, Question):
         raise InputError(f"{folder / 'questions.py'} has no question called {check.name}.")
-    if len(check.functions) != len(question.functions):
-        raise InputError(f"The check of {check.name} must pass: {', '.join(question.functions)}.")
+    if not question.accepts(len(check.functions)):
+        raise InputError(f"The check of {check.name} must pass: {', '.join(question.roles)}.")
     return question

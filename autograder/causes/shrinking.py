@@ -4,42 +4,42 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from autograder.cluster import Conditions
 from autograder.questions import Case
-from autograder.trials import STALLS, Outcome
+from autograder.trials.outcome import Conditions, Outcome
 
 TRIES = 120
-STALLED_TRIES = 3  # each of these costs a whole time limit
+STALLED_TRIES = 1  # each of these costs a whole time limit
 
 
 def shrink(failure: Outcome) -> list[Outcome]:
     """Ever simpler trials that fail as `failure` did. It comes first, and the simplest last."""
-    chain = [failure]
     if failure.problem in ("crowded", "wasteful"):
-        return chain  # a budget means something only on a large input
+        return [failure]  # a budget means something only on a large input
+    chain = [replace(failure, trial=replace(failure.trial, budget=""))]
     tries, stalls = TRIES, STALLED_TRIES
 
-    def holds(outcome: Outcome) -> bool:
+    def still_fails(case: Case | None = None, **changes: Any) -> bool:
         nonlocal tries, stalls
-        tries, stalls = tries - 1, stalls - (outcome.error in STALLS)
-        if same := (outcome.problem, outcome.error) == (failure.problem, failure.error):
+        if tries <= 0 or stalls <= 0:
+            return False
+        outcome = chain[-1].again(case, **changes)
+        tries -= 1
+        stalls -= outcome.stalled
+        if _way(outcome) == _way(failure):
             chain.append(outcome)
-        return same
+        return chain[-1] is outcome
 
-    start = replace(failure, trial=replace(failure.trial, budget=""))
     for name, usual in vars(Conditions()).items():
-        current = chain[-1] if chain[1:] else start
-        if getattr(current.trial.conditions, name) != usual and stalls > 0:
-            holds(current.again(**{name: usual}))
-    while True:
-        current = chain[-1] if chain[1:] else start
-        for case in smaller(current.case, failure.question.undirected):
-            if min(tries, stalls) <= 0:
-                return chain
-            if holds(current.again(case)):
-                break
-        else:
-            return chain
+        if getattr(failure.trial.conditions, name) != usual:
+            still_fails(**{name: usual})
+    while any(map(still_fails, smaller(chain[-1].case, failure.question.undirected))):
+        pass
+    return chain
+
+
+def _way(outcome: Outcome) -> tuple[str, ...]:
+    error = outcome.error
+    return (outcome.problem, error.kind, error.role) if error else (outcome.problem,)
 
 
 def smaller(case: Case, undirected: bool) -> Iterator[Case]:
@@ -48,13 +48,13 @@ def smaller(case: Case, undirected: bool) -> Iterator[Case]:
         yield from _smaller_graphs(case, undirected)
         return
     records = list(case.data)
-    for doomed in _cuts(range(len(records))):
-        yield case.but([record for n, record in enumerate(records) if n not in doomed])
+    for cut in _cuts(range(len(records))):
+        yield case.but([record for n, record in enumerate(records) if n not in cut])
     for n, (key, value) in enumerate(records):
         words = value.split() if isinstance(value, str) else value
         if isinstance(words, list) and len(words) > 1:
-            for doomed in _cuts(range(len(words))):
-                rest = [word for w, word in enumerate(words) if w not in doomed]
+            for cut in _cuts(range(len(words))):
+                rest = [word for w, word in enumerate(words) if w not in cut]
                 shorter = " ".join(rest) if isinstance(value, str) else rest
                 yield case.but([*records[:n], (key, shorter), *records[n + 1 :]])
 
@@ -71,21 +71,21 @@ def _cuts(things: Any) -> Iterator[list[Any]]:
 def _smaller_graphs(case: Case, undirected: bool) -> Iterator[Case]:
     graph = case.data
     edges = [(u, v) for u in graph for v in graph[u]]
-    for doomed in _cuts(dict.fromkeys([*graph, *(v for _, v in edges)])):
-        params = {name: _without(value, doomed) for name, value in case.params.items()}
+    for cut in _cuts(dict.fromkeys([*graph, *(v for _, v in edges)])):
+        params = {name: without(value, cut) for name, value in case.params.items()}
         if all(params[name] or not case.params[name] for name in params):  # the source must stay
-            rest = {u: _without(graph[u], doomed) for u in graph if u not in doomed}
+            rest = {u: without(graph[u], cut) for u in graph if u not in cut}
             if rest:
                 yield Case(rest, **params)
     for u, v in edges:
-        back = {v: _without(graph[v], [u])} if undirected else {}
-        yield case.but(graph | back | {u: _without(graph[u], [v])})
+        back = {v: without(graph[v], [u])} if undirected else {}
+        yield case.but(graph | back | {u: without(graph[u], [v])})
     for u, v in edges:
         if isinstance(graph[u], dict) and graph[u][v] not in (1, 2) and not undirected:
             yield from (case.but(graph | {u: graph[u] | {v: weight}}) for weight in (1, 2))
 
 
-def _without(value: Any, names: list[Any]) -> Any:
+def without(value: Any, names: list[Any]) -> Any:
     if isinstance(value, str):
         return None if value in names else value
     if isinstance(value, dict):

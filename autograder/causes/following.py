@@ -1,0 +1,130 @@
+"""Experiments that follow a wrong key or vertex back through what each call was given."""
+
+from typing import Any
+
+from autograder.causes.inquiry import Cause, Inquiry
+from autograder.questions import MapReduceQuestion, PregelQuestion
+from autograder.sandbox.vertex_tasks import Turn
+from autograder.trials.comparing import by_key
+from autograder.trials.outcome import Outcome
+from autograder.wording import at_length
+
+
+def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
+    """What a vertex did to no effect."""
+    failure = inquiry.detailed
+    turns = _own_turns(failure)
+    if not turns:
+        return None
+    last, due = turns[-1], at_length(by_key(failure.expected).get(failure.keys[0], [None])[0])
+    if any(turn.returned == due for turn in turns):
+        return Cause(
+            "the answer is returned",
+            "Your function returns the right answer, but Pregel ignores what it returns. A "
+            "vertex's result is whatever is in `vertex.value` when the run ends.",
+        )
+    own_edges = [each for each in last.requests if f"_edge({last.vertex!r}," in each]
+    if own_edges and last.halted:
+        return Cause(
+            "a request is taken to act at once",
+            "The vertex asks for a change to its edges, and halts. A request takes effect only "
+            "after the superstep, so `vertex.edges` was still the old one, and it never looked "
+            "again. A vertex may change its own `vertex.edges` directly.",
+        )
+    return None
+
+
+def silent_vertices(inquiry: Inquiry) -> Cause | None:
+    if not isinstance(inquiry.question, PregelQuestion) or inquiry.problem != "wrong":
+        return None
+    if len(inquiry.larger) > 1 and not any(each.meter.moved for each in inquiry.failures):
+        return Cause(
+            "nothing is ever sent",
+            "No vertex sends a single message. All that a vertex learns about others comes in "
+            "messages, so some have to start by sending in superstep 0, with none to read.",
+            [("Messages sent", f"0, on each of {len(inquiry.failures)} inputs")],
+        )
+    return None
+
+
+def asleep(inquiry: Inquiry) -> Cause | None:
+    """Whether every wrong vertex sleeps through the last superstep, and every other is right."""
+    if not _own_turns(inquiry.detailed) or len(inquiry.larger) < 2:
+        return None
+    for failure in inquiry.failures:
+        turns = failure.again(explain=True).meter.turns
+        awake = {turn.vertex for turn in turns if turn.superstep == turns[-1].superstep}
+        if awake & set(failure.keys) and failure is not inquiry.smallest:
+            return None
+        unspoken_to = {turn.vertex for turn in turns} - {t.vertex for t in turns if t.inbox != "[]"}
+        if not set(failure.keys) <= unspoken_to:
+            return None
+    return Cause(
+        "halts before it has its answer",
+        "Only vertices that get no message are wrong. They halt before their value is final, and "
+        "with no message to wake them they are never called again.",
+    )
+
+
+def _own_turns(failure: Outcome) -> list[Turn]:
+    if failure.problem != "wrong" or not failure.keys:
+        return []
+    return [turn for turn in failure.meter.turns if turn.vertex == failure.keys[0]]
+
+
+def lost_key(inquiry: Inquiry) -> Cause | None:
+    """For a job that gives too few pairs or too many: which function dropped or added them."""
+    question, failure = inquiry.question, inquiry.detailed
+    if not isinstance(question, MapReduceQuestion) or inquiry.problem != "wrong":
+        return None
+    if not failure.keys or len(failure.meter.reduced) != 1 or "reducer" not in question.roles:
+        return None
+    failures = inquiry.failures
+    if all(each.meter.moved == 0 for each in failures):
+        return Cause("the mapper emits nothing", "No pair leaves the mapper. Is a `yield` missing?")
+    if len(failures) > 2 and all(each.meter.largest_group == 1 for each in failures):
+        return Cause(
+            "records never meet",
+            "Every group has just one value, on every input. Records meet in a reducer only if "
+            "the mapper gives them the same key.",
+        )
+    detailed = [failure, *(each.again(explain=True) for each in inquiry.larger)]
+    fates = {_fate(each, key) for each in detailed for key in each.keys}
+    if "never sent" in fates and _fate(failure, failure.keys[0]) == "never sent":
+        if fates == {"never sent"} or fates == {"never sent", "wrong"}:
+            return Cause(
+                "the mapper sends a key nothing",
+                f"No mapper emitted a pair for {at_length(failure.keys[0])}, so no reducer was "
+                "called for it. Check when the mapper emits, and under which key.",
+            )
+    if fates >= {"never sent", "extra"}:
+        return Cause(
+            "the mapper makes the wrong keys",
+            "The reducer is called for keys that should not exist, and never for some that "
+            "should. Compare the keys that your mapper emits with the expected ones.",
+        )
+    if fates == {"dropped"}:
+        return Cause(
+            "the reducer gives nothing for a group",
+            "All that comes out is right. But for some keys the reducer is called and yields "
+            "nothing. Check the condition on its `yield` against the values shown.",
+        )
+    if fates == {"extra"}:
+        return Cause(
+            "keys that should not come out",
+            "All that should come out is right, but so do other keys. Either the mapper should "
+            "not emit them, or the reducer should yield nothing for them.",
+        )
+    return None
+
+
+def _fate(failure: Outcome, key: Any) -> str:
+    calls = [call for job in failure.meter.reduced for call in job]
+    if key not in by_key(failure.expected):
+        return "extra"
+    if key in by_key(failure.got):
+        return "wrong"
+    if key in [call.key for call in calls]:
+        return "dropped"
+    keeps_keys = all(new_key == call.key for call in calls for new_key, _ in call.emitted)
+    return "never sent" if keeps_keys and (failure.got or not calls) else "unknown"

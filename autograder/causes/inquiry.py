@@ -1,0 +1,73 @@
+"""What the experiments have to go on, and what they give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from autograder.causes.shrinking import shrink
+from autograder.questions import AuthorError
+from autograder.trials.outcome import Outcome
+
+Fact = tuple[str, str]  # a label and a text
+
+_SIZES = (6, 7, 9)
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`name` heads the instructor's report. `advice` and `evidence` are for the student."""
+
+    name: str
+    advice: str
+    evidence: list[Fact] = field(default_factory=list)
+
+
+class Inquiry:
+    """One failure, with smaller and larger ones like it. `slips` gathers the author's errors."""
+
+    def __init__(self, failure: Outcome) -> None:
+        self.question, self.tester = failure.question, failure.tester
+        self.chain = shrink(failure)
+        self.smallest = self.chain[-1]
+        self.problem = failure.problem
+        self.slips: list[str] = []
+
+    @property
+    def can_experiment(self) -> bool:
+        """A budget means something only on its own input, and each stall costs a time limit."""
+        return not self.smallest.stalled and self.problem not in ("crowded", "wasteful")
+
+    @cached_property
+    def larger(self) -> list[Outcome]:
+        """More failures like it. On a tiny input, different mistakes give the same numbers."""
+        if not self.can_experiment:
+            return []
+        kinds = dict.fromkeys([self.smallest.trial.kind, next(iter(self.question.inputs))])
+        found = []
+        for kind in filter(None, kinds):
+            for size in _SIZES:
+                try:
+                    found.append(self.smallest.again(self.question.case(kind, size, "more")))
+                except AuthorError as error:
+                    self.slips.append(str(error))
+        return [outcome for outcome in found if outcome.problem == self.problem]
+
+    @cached_property
+    def failures(self) -> list[Outcome]:
+        """The smallest, and then the larger ones, all under the same conditions."""
+        return [self.smallest, *self.larger]
+
+    @cached_property
+    def detailed(self) -> Outcome:
+        """The smallest failure, with a note of every call."""
+        if not self.can_experiment or len(self.smallest.case.data) > 30:
+            return self.smallest
+        return replace(self.smallest, meter=self.smallest.again(explain=True).meter)
+
+    def mended_by(self, **changes: Any) -> bool:
+        """Whether all the failures go away under other conditions."""
+        return all(failure.passes(**changes) for failure in self.failures)
+
+
+Experiment = Callable[[Inquiry], Cause | None]

@@ -1,0 +1,110 @@
+"""Experiments that change the input: for the oracle, or for the student's functions."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from autograder.causes import reshaping as r
+from autograder.causes.inquiry import Cause, Inquiry
+from autograder.questions import AuthorError, Case, MapReduceQuestion, answer_of, as_pairs
+from autograder.trials.comparing import differing
+from autograder.trials.outcome import Outcome
+from autograder.wording import at_length
+
+# "Your output is the right one for the input with ..."
+_MISREADINGS: dict[str, r.Reshape] = {
+    "its edges turned round": r.of_graphs(r.reversed_edges),
+    "every edge going both ways": r.of_graphs(r.both_ways),
+    "every weight set to 1": r.of_graphs(r.unit_weights),
+    "its self-links left out": r.of_graphs(r.no_self_links),
+    "its capitals made small": r.of_texts(str.lower),
+    "its punctuation left out": r.of_texts(r.no_punctuation),
+    "repeated words left out": r.of_texts(r.no_repeated_words),
+    "repeated records left out": r.of_records(r.no_repeated_records),
+    "its fractions cut off": r.of_numbers(int),
+}
+
+# "Your answer is right until ..."
+_STUMBLING_BLOCKS: dict[str, r.Reshape] = {
+    "a vertex links to itself": r.of_graphs(r.no_self_links),
+    "a vertex has no edges out": r.of_graphs(r.no_dead_ends),
+    "a vertex has no edges in": r.of_graphs(r.no_strays),
+    "two weights or totals tie": r.of_graphs(r.no_ties),
+    "the text has capitals": r.of_texts(str.lower),
+    "the text has punctuation": r.of_texts(r.no_punctuation),
+    "a text is empty or has extra spaces": r.of_records(r.single_spaces),
+    "a text has the same word twice": r.of_texts(r.no_repeated_words),
+    "two records have the same value": r.of_records(r.no_repeated_records),
+    "a word has the same letter twice": r.of_texts(r.no_repeated_letters),
+    "a number is 0": r.of_numbers(lambda number: number or 1),
+    "a number is below 0": r.of_numbers(abs),
+}
+
+
+def misreading(inquiry: Inquiry) -> Cause | None:
+    """Whether the output is what the oracle gives for a changed input."""
+    question = inquiry.question
+    iterated = isinstance(question, MapReduceQuestion) and question.iterated
+    if inquiry.problem != "wrong" or not inquiry.larger or iterated:
+        return None
+    for change, reshape in [*_MISREADINGS.items(), *_other_params(inquiry.smallest.case)]:
+        with suppress(AuthorError, TypeError):  # the changed input may be no input at all
+            if all(_is_right_for(each, reshape(each.case)) for each in inquiry.failures):
+                tried = f"is the right one for that, on each of {len(inquiry.failures)} inputs"
+                return Cause(
+                    f"right for the input with {change}",
+                    f"Your output is the right one for the input with {change}.",
+                    [("Your output", tried)],
+                )
+    return None
+
+
+def _other_params(case: Case) -> Iterator[tuple[str, r.Reshape]]:
+    def shifted(name: str, step: int) -> r.Reshape:
+        return lambda each: each.but(**{name: each.params[name] + step})
+
+    for name, value in case.params.items():
+        if type(value) is int:
+            yield f"`{name}` one greater", shifted(name, 1)
+            yield f"`{name}` one less", shifted(name, -1)
+
+
+def _is_right_for(failure: Outcome, case: Case) -> bool:
+    question = failure.question
+    if not question.oracle or not failure.got:
+        return False
+    expected = as_pairs(answer_of(question.oracle, case, question.start(case)))
+    return not differing(expected, failure.got, question.tidy)
+
+
+def stumbling_block(inquiry: Inquiry) -> Cause | None:
+    """Whether every failure goes when one feature is taken out of its input."""
+    # A graph of one vertex cannot lose one feature without gaining another.
+    failures = [each for each in inquiry.failures if len(each.case.data) > 1 or _is_list(each)]
+    if len(failures) < 3:
+        return None
+    for feature, reshape in _STUMBLING_BLOCKS.items():
+        if all(_passes_without(each, reshape) for each in failures):
+            return Cause(
+                f"right until {feature}",
+                f"Your answer is right until {feature}. With only that taken out, each of "
+                f"{len(failures)} inputs on which it fails comes out right.",
+                [("It passes on", at_length(reshape(failures[0].case).data))],
+            )
+    return None
+
+
+def _is_list(failure: Outcome) -> bool:
+    return not isinstance(failure.case.data, dict)
+
+
+def _passes_without(failure: Outcome, reshape: r.Reshape) -> bool:
+    try:
+        case = reshape(failure.case)
+    except TypeError:  # weights that are not numbers, say
+        return False
+    if case.data == failure.case.data:
+        return False
+    outcome = failure.again(case)
+    # An input from which the whole answer has gone proves nothing.
+    is_fair = len(failure.case.data) < 5 or len(outcome.expected) >= len(failure.expected) / 2
+    return is_fair and not outcome.problem

@@ -1,0 +1,87 @@
+"""The verdict on one question, as plain text and as a panel."""
+
+from dataclasses import dataclass, field
+from textwrap import indent
+from typing import Any
+
+from minimr.support.templates import render
+
+_MARKS = {True: "✓", False: "✗", None: "–"}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The first thing that is wrong. `facts` are (label, text) pairs, in reading order."""
+
+    headline: str
+    cause: str = ""
+    advice: str = ""
+    facts: list[tuple[str, str]] = field(default_factory=list)
+    graph: dict[Any, Any] | None = None
+    marked: list[Any] = field(default_factory=list)
+    rule: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    """`score` is from 0 to 1. A property is True, False, or None if it was not tried.
+
+    `lacking` names what this machine would not give to the code, such as a package.
+    `reckoning` says how the score came about, and `slips` are errors in the question's own code.
+    """
+
+    title: str
+    score: float
+    properties: dict[str, bool | None] = field(default_factory=dict)
+    explanation: Explanation | None = None
+    lacking: str = ""
+    reckoning: str = ""
+    slips: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return self.explanation is None
+
+    @property
+    def cause(self) -> str:
+        """The name of the likely mistake, or "" if none fits."""
+        return self.explanation.cause if self.explanation else ""
+
+    @property
+    def heading(self) -> str:
+        verdict = "all checks pass" if self.passed else f"{self.score:.0%} of the marks"
+        return f"{self.title} – {verdict}"
+
+    def __str__(self) -> str:
+        lines = [self.heading]
+        lines += [f"  {_MARKS[held]} {name}" for name, held in self.properties.items()]
+        lines += [self.reckoning] if self.reckoning else []
+        if why := self.explanation:
+            lines += ["", why.headline]
+            lines += [f"Likely cause: {why.advice}"] if why.advice else []
+            lines += [f"{label}:\n{indent(text, '    ')}" for label, text in why.facts]
+            lines += [f"The rule: {why.rule}"] if why.rule else []
+        lines += [f"For your instructor: {slip}" for slip in self.slips]
+        return "\n".join(lines)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return render(
+            "autograder.causes",
+            "panel.html.j2",
+            report=self,
+            marks=_MARKS,
+            untried=[name for name, held in self.properties.items() if held is None],
+            picture=_picture(self.explanation),
+        )
+
+
+def _picture(why: Explanation | None) -> Any:
+    if not (why and why.graph):
+        return None
+    from minimr.views.picture import graph_svg  # only now, as drawing needs slow imports
+    from minimr.views.tables import Image
+
+    return Image(graph_svg(why.graph, highlight=why.marked), "The smallest graph that fails")

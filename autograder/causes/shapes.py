@@ -1,0 +1,195 @@
+"""Experiments that compare the shape of the output with the expected one, on every failure."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from autograder.causes.differences import Difference, differences, wrong_values
+from autograder.causes.inquiry import Cause, Inquiry
+from autograder.trials.comparing import COLLECTIONS, by_key, matched, rounded, spelled, unmatched
+from autograder.wording import at_length
+from minimr.support.compare import same
+
+Test = Callable[[Any, Any], object]
+
+
+def _are_collections(want: Any, have: Any) -> bool:
+    return isinstance(want, COLLECTIONS) and isinstance(have, COLLECTIONS)
+
+
+def _items_off(want: Any, have: Any) -> tuple[list[Any], list[Any]]:
+    return unmatched(want, have) if _are_collections(want, have) else ([], [])
+
+
+def _repeats(want: Any, have: Any) -> bool:
+    missing, extra = _items_off(want, have)
+    return bool(extra) and not missing and all(item in list(want) for item in extra)
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, int | float):
+        return "a number"
+    if isinstance(value, list | tuple):
+        return "a list or tuple"
+    names = {str: "text", dict: "a dict", set: "a set", frozenset: "a set", type(None): "None"}
+    return names.get(type(value), "an object of your own")
+
+
+# Each holds of (what was expected, what came out) at every place where they differ.
+_FORMS: list[tuple[Test, str, str]] = [
+    (
+        lambda want, have: (
+            isinstance(want, list) and not any(_items_off(want, have))
+            if _are_collections(want, have)
+            else False
+        ),
+        "the right items in the wrong order",
+        "{place} has the right items, but not as a list in the right order. A set has no order, "
+        "and nor have the values that arrive: use `sorted(...)`.",
+    ),
+    (
+        lambda want, have: isinstance(want, list) and have is None,
+        "None in place of a list",
+        "{place} is `None` where a list is due. `items.sort()` returns `None`; `sorted(items)` "
+        "returns the list.",
+    ),
+    (
+        rounded,
+        "rounding",
+        "The numbers are nearly right, as if they had been rounded. Keep every digit.",
+    ),
+]
+_SHAPES: list[tuple[Test, str, str]] = [
+    (
+        lambda want, have: isinstance(want, (*COLLECTIONS, Mapping)) and want and not have,
+        "a part is lost",
+        "{place} comes out empty, and the rest is right. Follow it from the input: is it sent on, "
+        "and is it kept when it arrives?",
+    ),
+    (
+        _repeats,
+        "items are repeated",
+        "{place} has all the right items, but some of them more than once.",
+    ),
+    (
+        lambda want, have: [bool(items) for items in _items_off(want, have)] == [True, False],
+        "items are missing",
+        "{place} has only right items, but not all of them. Some are never sent, or are filtered "
+        "out when they arrive.",
+    ),
+    (
+        lambda want, have: [bool(items) for items in _items_off(want, have)] == [False, True],
+        "items that do not belong",
+        "{place} has all the right items, and others that do not belong there. Too much is sent, "
+        "or too little is filtered out.",
+    ),
+]
+
+
+def _all_differences(inquiry: Inquiry) -> list[Difference]:
+    """Every place at which a value is wrong; or none, if a key is missing or extra anywhere."""
+    found = []
+    for failure in inquiry.failures if inquiry.problem == "wrong" else []:
+        for key in failure.keys:
+            want, have = wrong_values(failure, key)
+            if len(want) != 1 or len(have) != 1:
+                return []
+            found += differences(want[0], have[0])
+    return found
+
+
+def _first_that_fits(inquiry: Inquiry, table: list[tuple[Test, str, str]]) -> Cause | None:
+    found = _all_differences(inquiry)
+    for test, name, advice in table if found else []:
+        if all(test(each.want, each.have) for each in found):
+            place = f"`{found[0].place}`" if found[0].path else "The value"
+            return Cause(name, advice.format(place=place), [_everywhere(inquiry)])
+    return None
+
+
+def _everywhere(inquiry: Inquiry) -> tuple[str, str]:
+    return "That is so", f"wherever your output is wrong, on {len(inquiry.failures)} input(s)"
+
+
+def wrong_form(inquiry: Inquiry) -> Cause | None:
+    found = _all_differences(inquiry)
+    if cause := _first_that_fits(inquiry, _FORMS):
+        return cause
+    kinds = {(_kind(each.want), _kind(each.have), each.place) for each in found}
+    if len(kinds) == 1:
+        ((due, given, place),) = kinds
+        if due != given and "None" not in (due, given):
+            advice = f"`{place}` should be {due}, and yours is {given}."
+            return Cause("a value of the wrong type", advice, [_everywhere(inquiry)])
+    return None
+
+
+def wrong_items(inquiry: Inquiry) -> Cause | None:
+    return _first_that_fits(inquiry, _SHAPES)
+
+
+def wrong_numbers(inquiry: Inquiry) -> Cause | None:
+    found = _all_differences(inquiry)
+    numbers = [(d.want, d.have) for d in found if _kind(d.want) == _kind(d.have) == "a number"]
+    if len(set(numbers)) > 3 and len(numbers) == len(found):
+        for name, advice in _patterns(numbers):
+            return Cause(name, f"Wherever it is wrong, `{found[0].place}` {advice}.")
+    return None
+
+
+def _patterns(numbers: list[tuple[float, float]]) -> Iterator[tuple[str, str]]:
+    if all(same(-want, have) for want, have in numbers):
+        yield "the wrong sign", "has the right size and the wrong sign"
+    if all(have == want // 1 or have == float(f"{want:.0f}") for want, have in numbers):
+        yield "fractions are lost", "has lost its fraction, as `//`, `int` and `round` make it do"
+    gap = numbers[0][1] - numbers[0][0]
+    if abs(gap) < float("inf") and all(same(have - want, gap) for want, have in numbers):
+        yield "off by a constant", f"is too {'large' if gap > 0 else 'small'} by {abs(gap):g}"
+
+
+def wrong_keys(inquiry: Inquiry) -> Cause | None:
+    if inquiry.problem != "wrong" or not inquiry.smallest.keys:
+        return None
+    if all("" in each.keys and "" not in by_key(each.expected) for each in inquiry.failures):
+        return Cause(
+            "an empty string as a key",
+            "`''` comes out as a key. `text.split(',')` gives one for empty text, and for a comma "
+            "at the end or two in a row; `split(' ')` does the same. Leave those out.",
+        )
+    off = [unmatched(each.expected, each.got) for each in inquiry.failures]
+    expected = [each.expected for each in inquiry.failures]
+    if all(_repeats(each.expected, each.got) for each in inquiry.failures):
+        return Cause(
+            "a pair comes out more than once",
+            "Every pair is right, but some come out too often. Is the `yield` inside a loop?",
+            [_everywhere(inquiry)],
+        )
+    if all(matched([pair[::-1] for pair in lost], extra) for lost, extra in off):
+        return Cause("key and value are swapped", "Each pair comes out back to front.")
+    if all(matched([v for _, v in lost], [v for _, v in extra]) for lost, extra in off):
+        (key, value), others = off[0][0][0], off[0][1]
+        other = next(other for other, its_value in others if same(value, its_value))
+        new_keys = [
+            k
+            for (_, extra), e in zip(off, expected, strict=True)
+            for k, _ in extra
+            if k not in by_key(e)
+        ]
+        if len(new_keys) == sum(len(extra) for _, extra in off):
+            how = "of another type" if spelled(key) == spelled(other) else "another one"
+            return Cause(
+                "the right values under the wrong keys",
+                f"The values are right, but the key that each comes out under is {how}.",
+                [("The key", f"should be {at_length(key)}, and is {at_length(other)}")],
+            )
+    return None
+
+
+def one_field(inquiry: Inquiry) -> Cause | None:
+    places = {each.place for each in _all_differences(inquiry)}
+    if len(places) != 1 or places == {"value"} or len(inquiry.failures) < 3:
+        return None
+    return Cause(
+        "one field is wrong",
+        f"Only `{places.pop()}` is ever wrong, and the rest is right. Look at how it is worked out.",
+        [_everywhere(inquiry)],
+    )

@@ -1,0 +1,210 @@
+"""The student's answer that a sandbox holds, and the requests that load it and ask about it."""
+
+import inspect
+import linecache
+import pickle
+from dataclasses import dataclass, replace
+from functools import cache
+from random import Random
+from typing import Any, NamedTuple
+
+from autograder.sandbox.bundle import Opened
+from autograder.sandbox.editing import Editor
+from autograder.sandbox.protocol import plain_text
+from minimr import InputError, Job
+from minimr.runners.shipping import pack
+from minimr.support.errors import brief
+from minimr.support.keys import sort_key
+from minimr.support.params import bind, named_params
+from minimr.support.vocabulary import Groups, Params
+
+_held: list[Opened] = []
+
+
+@dataclass(frozen=True)
+class Orders:
+    """How to run the student's functions in one trial."""
+
+    roles: tuple[str, ...]  # what each of them is
+    memory: str = "task"  # globals last for one "call", for one "task", or are "shared" by all
+    combine: int = 1  # how many times a combiner runs
+    order: str = "natural"  # in which values and messages arrive
+    edit: int | None = None  # a small change to try
+    explain: bool = False  # whether to report each call
+    weigh: bool = False  # whether to measure sizes
+
+
+class Answer(NamedTuple):
+    jobs: list[Job]
+    until: Any = None
+    compute: Any = None
+    combine: Any = None
+
+
+def opened() -> Opened:
+    return _held[0]
+
+
+def answer(orders: Orders) -> Answer:
+    """The functions for one task. Unless memory is shared, their globals are new."""
+    if orders.edit is not None:
+        given = _editor(opened()).functions(orders.edit)
+    else:
+        given = opened().functions if orders.memory == "shared" else opened().fresh()
+    named = dict(zip(reversed(orders.roles), reversed(given), strict=False))
+    if "compute" in named:
+        return Answer([], None, named["compute"], named.get("combine") if orders.combine else None)
+    if "job" in orders.roles:
+        jobs = _whole_jobs(given[:-1] if "until" in named else given)
+    else:
+        jobs = [Job(named["mapper"], named.get("reducer"), named.get("combiner"))]
+        if "reducer" in named and named["reducer"] is None:
+            raise InputError("The reducer must be a function, not None.")
+    if not orders.combine:
+        jobs = [replace(job, combiner=None) for job in jobs]
+    return Answer(jobs, named.get("until"))
+
+
+def _whole_jobs(given: list[Any]) -> list[Job]:
+    jobs = [job for job in given if job is not None]
+    for job in jobs or [None]:
+        if not isinstance(job, Job):
+            raise InputError(f"This question takes Job(mapper, reducer), not {brief(job)}.")
+        if job.reducer is None and (job.combiner or job.partitioner):
+            raise InputError("A job with no reducer has no shuffle to combine or partition.")
+    return jobs
+
+
+def forgetful(pick: Any, role: str, takes: tuple[str, ...], params: Params, orders: Orders) -> Any:
+    """A function that calls a new copy of `pick(answer)` each time, and so remembers nothing."""
+
+    def call(first: Any, second: Any) -> Any:
+        return bind(pick(answer(orders)), role, takes, params)(first, second)
+
+    return call
+
+
+def has_an_object(function: Any) -> bool:
+    """Whether each task has an object of this mapper or reducer, in which it may keep things."""
+    return inspect.isclass(function) or hasattr(function, "cleanup")
+
+
+def merged(buckets: list[Groups], order: str) -> Groups:
+    """The buckets as one, with each key's values in the order in which they are to arrive."""
+    groups: Groups = {}
+    for bucket in buckets:
+        for key, values in bucket.items():
+            groups.setdefault(key, []).extend(values)
+    rng = Random(len(groups))
+    for values in groups.values():
+        if order == "reversed":
+            values.reverse()
+        elif order == "shuffled":
+            rng.shuffle(values)
+        elif order == "rotated":
+            values.append(values.pop(0))
+    return groups
+
+
+def label(key: Any) -> str:
+    """Text by which the grader can tell keys apart."""
+    return repr(sort_key(key))
+
+
+def sealed(data: Any) -> bytes:
+    """Bytes that a sandbox gave. The grader passes them on, and never opens them."""
+    if not isinstance(data, bytes):
+        raise TypeError("Sealed data is bytes.")
+    return data
+
+
+@cache
+def _editor(held: Opened) -> Editor:
+    return Editor(held.data)
+
+
+@dataclass(frozen=True)
+class Load:
+    bundle: bytes
+
+    def perform(self) -> None:
+        _editor.cache_clear()
+        _held[:] = [Opened(self.bundle)]
+
+    def read(self, data: Any) -> None:
+        pass
+
+
+class JobShape(NamedTuple):
+    reduces: bool
+    combines: bool
+    steers: bool  # whether its reduce tasks can bring different keys together on purpose
+    asks_for: frozenset[str]
+
+
+class Shape(NamedTuple):
+    """What an answer is made of."""
+
+    jobs: list[JobShape]
+    combines: bool
+    asks_for: frozenset[str]  # the params that its functions name
+
+
+@dataclass(frozen=True)
+class Describe:
+    roles: tuple[str, ...]
+
+    def perform(self) -> object:
+        own = answer(Orders(self.roles))
+        jobs = []
+        for job in own.jobs:
+            steers = has_an_object(job.reducer) or job.partitioner is not None
+            asked = _asked(job.mapper, job.reducer, job.combiner, job.partitioner)
+            jobs.append((job.reducer is not None, job.combiner is not None, steers, asked))
+        return jobs, own.combine is not None, _asked(own.compute, own.combine)
+
+    def read(self, data: Any) -> Shape:
+        described, combines, asked = data
+        jobs = [JobShape(bool(r), bool(c), bool(s), frozenset(a)) for r, c, s, a in described]
+        if len(jobs) > len(self.roles) or bool(jobs) == ("compute" in self.roles):
+            raise ValueError("These are not the functions that were loaded.")
+        asked = frozenset(asked).union(*(job.asks_for for job in jobs))
+        return Shape(jobs, bool(combines) or any(job.combines for job in jobs), asked)
+
+
+def _asked(*functions: Any) -> list[str]:
+    return [name for each in functions if callable(each) for name in named_params(each, 2)]
+
+
+class LeftState:
+    """Whether runs with shared memory have left anything behind in the functions' globals."""
+
+    def perform(self) -> bool:
+        used = pack(pickle.loads(pack(opened().functions)))
+        return len(used) != len(pack(pickle.loads(pack(opened().fresh()))))
+
+    def read(self, data: Any) -> bool:
+        return data is True
+
+
+class Line(NamedTuple):
+    function: str
+    number: int
+    text: str
+
+
+class ListEdits:
+    """The line that each edit changes. The edits themselves never leave the sandbox."""
+
+    def perform(self) -> object:
+        return [
+            (
+                getattr(statement, "name", "your code"),
+                change.line,
+                linecache.getline(file, change.line).strip(),
+            )
+            for file, statement, change in _editor(opened()).edits
+        ]
+
+    def read(self, data: Any) -> list[Line]:
+        return [Line(plain_text(name, 80), int(n), plain_text(text, 300)) for name, n, text in data]

@@ -1,0 +1,170 @@
+"""Telling a parallel answer from one that gathers the data in one place.
+
+The sign of gathering is that what comes to one place, after combining, grows with the input. So
+an answer that looks as if it gathers on the large input is tried on a larger one still, and is
+cleared if the place has not kept pace. A "crowded" answer earns nothing. A "wasteful" one is
+parallel, but is over a limit that the question sets.
+"""
+
+from collections.abc import Sized
+from dataclasses import replace
+
+from autograder.questions import AuthorError, MapReduceQuestion, PregelQuestion, Question, Thrift
+from autograder.trials.meter import Meter, Place, Shuffle
+from autograder.trials.outcome import Outcome
+
+LARGE_JOB, LARGER_JOB = 60, 480  # the sizes that a question's generator is asked for
+LARGE_GRAPH, LARGER_GRAPH = 100, 300
+FEWEST_RECORDS = 20  # below which nothing can be said to be gathered
+NEARLY_ALL = 0.95
+SIDE_SHARE = 0.85
+COUNTER_BYTES = 1_000
+THRIFTY_BYTES = 200  # for one combined value, so that joining values into a list does not count
+
+# For each vertex of the graph, or of one with LARGE_GRAPH vertices if it has fewer:
+MESSAGE_BYTES = 6
+AGGREGATE_BYTES = 10
+STATE_GROWTH = 0.08
+RUNAWAY_MESSAGES = 1_000  # in one superstep
+
+
+def large_size(question: Question) -> int:
+    return LARGE_GRAPH if isinstance(question, PregelQuestion) else LARGE_JOB
+
+
+def judge_budget(outcome: Outcome) -> None:
+    """Fail a finished trial if it gathered the data, or was over one of the question's limits."""
+    question = outcome.question
+    if question.thrift and outcome.trial.budget == "thrift":
+        excess = _over_thrift(question.thrift, outcome.meter)
+    elif isinstance(question, MapReduceQuestion):
+        if gathered := _job_gathers(outcome):
+            outcome.fail("crowded", gathered)
+        excess = _over_limits(question, outcome)
+    else:
+        if outcome.problem == "crowded" and (larger := _on_larger(outcome, LARGER_GRAPH)):
+            if not larger.problem:
+                outcome.fail("")
+        excess = _over_messages(question, outcome)
+    if excess and not outcome.problem:
+        outcome.fail("wasteful", excess)
+
+
+def _on_larger(outcome: Outcome, size: int) -> Outcome | None:
+    """The same trial on a larger input, if the question can make one."""
+    try:
+        case = outcome.question.case(outcome.trial.kind, size)
+        return outcome.tester.attempt(replace(outcome.trial, case=case))
+    except AuthorError:
+        return None
+
+
+def _job_gathers(outcome: Outcome) -> str:
+    meter, records = outcome.meter, len(outcome.case.data)
+    pile = _largest_pile(meter)
+    much_side_data = meter.side_share > SIDE_SHARE
+    many_counters = meter.largest_total > COUNTER_BYTES
+    if records < FEWEST_RECORDS or not (pile or much_side_data or many_counters):
+        return ""
+    larger = _on_larger(outcome, LARGER_JOB)
+    if larger is None or not larger.meter.shuffles:
+        larger = outcome
+    then, pace = larger.meter, len(larger.case.data) / records / 2
+    if pile and _largest_pile(then) >= pace * pile:
+        return (
+            f"On an input of {records} records, one place was sent something from nearly all of "
+            f"them: {pile:,} bytes after combining, and more as the input grows."
+        )
+    if many_counters and then.largest_total >= pace * meter.largest_total:
+        return (
+            f"On an input of {records} records, the counters took {meter.largest_total:,} bytes, "
+            "and more as the input grows."
+        )
+    if much_side_data and then.side_share > SIDE_SHARE:
+        return "The side data, which every task has to hold, is about as large as the whole input."
+    return ""
+
+
+def _largest_pile(meter: Meter) -> int:
+    return max(map(_pile, meter.shuffles), default=0)
+
+
+def _pile(shuffle: Shuffle) -> int:
+    """The bytes at a place that hears from nearly every record, if such places do the work."""
+    keys = list(shuffle.keys.values())
+    sizeable = min(shuffle.input_size, sum(place.size for place in keys)) / 4
+    candidates = [(keys, 0.5)]
+    if shuffle.steered:
+        candidates.append((list(shuffle.tasks.values()), NEARLY_ALL))
+    for places, share_of_the_work in candidates:
+        central = [
+            place
+            for place in places
+            if place.heard >= NEARLY_ALL * shuffle.senders and place.size >= sizeable
+        ]
+        if central and _work(central) >= share_of_the_work * _work(places):
+            return max(place.size for place in central)
+    return 0
+
+
+def _work(places: list[Place]) -> int:
+    return sum(place.size if place.made is None else place.made for place in places)
+
+
+def program_excess(meter: Meter, graph: Sized) -> tuple[str, str] | None:
+    """The problem and what was measured, if a vertex program is over its budget so far."""
+    vertices = max(len(graph), LARGE_GRAPH)
+    on = f"On a sparse graph of {len(graph)} vertices,"
+    most, usual = max(meter.received.values(), default=0), meter.moved / max(len(graph), 1)
+    if meter.largest_group > vertices / 2 or most > max(0.6 * vertices, 10 * usual):
+        return "crowded", f"{on} one of them was sent {most} messages."
+    if meter.largest_value > MESSAGE_BYTES * vertices:
+        return "crowded", f"{on} one message held {meter.largest_value:,} bytes."
+    if meter.largest_total > AGGREGATE_BYTES * vertices:
+        return "crowded", f"{on} a worker put {meter.largest_total:,} bytes into aggregators."
+    if meter.state[-1] > STATE_GROWTH * vertices * meter.state[0]:
+        times = meter.state[-1] // meter.state[0]
+        return "crowded", f"{on} the vertices came to hold {times} times the graph's size."
+    if meter.busiest_round > RUNAWAY_MESSAGES * vertices:
+        return "wasteful", f"{on} one superstep sent {meter.busiest_round:,} messages."
+    return None
+
+
+def _over_limits(question: MapReduceQuestion, outcome: Outcome) -> str:
+    case, meter, limits = outcome.case, outcome.meter, question.limits
+    for limit, measured, what in (
+        (limits.keys, meter.most_keys, "different keys"),
+        (limits.values, meter.busiest_round, "values"),
+        (limits.values_for_a_key, meter.largest_group, "values for one key"),
+    ):
+        most = case.call(limit, case.data) if callable(limit) else limit
+        if most is not None and measured > most:
+            return (
+                f"On an input of {len(case.data)} records, a shuffle held {measured:,} {what}. "
+                f"This question allows {most:,}."
+            )
+    return ""
+
+
+def _over_messages(question: Question, outcome: Outcome) -> str:
+    if not (isinstance(question, PregelQuestion) and question.messages):
+        return ""
+    graph, sent = outcome.case.data, outcome.meter.moved
+    most = outcome.case.call(question.messages, graph)
+    if sent <= most:
+        return ""
+    return f"On {len(graph)} vertices it sent {sent:,} messages. The budget is {most:,}."
+
+
+def _over_thrift(thrift: Thrift, meter: Meter) -> str:
+    if meter.largest_group > thrift.limit:
+        return (
+            f"After combining, one key or vertex was still sent {meter.largest_group} values. "
+            f"The budget is {thrift.limit}."
+        )
+    if meter.largest_value > THRIFTY_BYTES:
+        return (
+            f"One combined value took {meter.largest_value:,} bytes. "
+            "Packing values into a list saves no traffic."
+        )
+    return ""

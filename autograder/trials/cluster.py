@@ -1,0 +1,91 @@
+"""The two sandboxes in which a student's functions run. Neither sees all the data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
+
+from autograder.sandbox.answer import Load
+from autograder.sandbox.process import ProcessSandbox
+from autograder.sandbox.protocol import Answer, Failure, Limit, Request, Sandbox
+
+SECONDS = 2.0  # of computing for one phase of a trial, where a right answer needs milliseconds
+SECONDS_ASLEEP = 5.0
+SECONDS_TO_LOAD = 30.0
+MOST_PRINTED = 2_000
+
+
+class Stopped(Exception):
+    """The student's code did not finish a task."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.text)
+        self.failure = failure
+
+
+class Cluster:
+    """Two sandboxes with one student's functions loaded. `exchanges` counts the work done."""
+
+    def __init__(self, sandboxes: Sequence[Sandbox] = ()) -> None:
+        self.sandboxes = sandboxes or [_started(), _started()]
+        self.bundle, self.seconds, self.printed = b"", SECONDS, ""
+        self.exchanges = 0
+        self._loaded: set[int] = set()
+
+    def use(self, bundle: bytes) -> None:
+        self.bundle, self.seconds = bundle, SECONDS
+        self.reload()
+
+    def reload(self) -> None:
+        self._loaded.clear()
+
+    def close(self) -> None:
+        for sandbox in self.sandboxes:
+            sandbox.stop()
+        self.reload()
+
+    def ask(self, request: Request[Answer]) -> Answer:
+        """The first sandbox's answer."""
+        return self._ask_each({0: request})[0]
+
+    def share_out(
+        self,
+        inputs: Mapping[int, Any],
+        request_for: Callable[[dict[int, Any]], Request[list[Answer]]],
+        machines: int = 2,
+    ) -> list[Answer]:
+        """A result for each numbered input. The sandboxes take turns, and work side by side."""
+        shares: dict[int, dict[int, Any]] = {}
+        for number, given in inputs.items():
+            shares.setdefault(number % machines, {})[number] = given
+        answers = self._ask_each({machine: request_for(own) for machine, own in shares.items()})
+        results: dict[int, Answer] = {}
+        for machine, own in shares.items():
+            results.update(zip(own, answers[machine], strict=True))
+        return [results[number] for number in inputs]
+
+    def _ask_each(self, requests: Mapping[int, Request[Answer]]) -> dict[int, Answer]:
+        loads = {machine: Load(self.bundle) for machine in requests if machine not in self._loaded}
+        self._exchange(loads, SECONDS_TO_LOAD)
+        self._loaded.update(loads)
+        self.exchanges += 1
+        return self._exchange(requests, self.seconds)
+
+    def _exchange(
+        self, requests: Mapping[int, Request[Answer]], seconds: float
+    ) -> dict[int, Answer]:
+        for machine, request in requests.items():
+            self.sandboxes[machine].send(request, Limit(seconds, SECONDS_ASLEEP))
+        replies = {n: self.sandboxes[n].receive(request) for n, request in requests.items()}
+        for machine, reply in replies.items():
+            self.printed = (self.printed + reply.printed)[:MOST_PRINTED]
+            if reply.lost:
+                self._loaded.discard(machine)
+        for reply in replies.values():
+            if reply.failure:
+                raise Stopped(reply.failure)
+        return {machine: cast(Answer, reply.answer) for machine, reply in replies.items()}
+
+
+def _started() -> Sandbox:
+    sandbox = ProcessSandbox()
+    sandbox.start()
+    return sandbox

@@ -1,0 +1,121 @@
+"""A trial of a MapReduce answer: round after round, each set beside the oracle's."""
+
+from typing import Any
+
+from autograder.questions import AuthorError, MapReduceQuestion, answer_of, as_pairs
+from autograder.sandbox.job_tasks import AskStopRule, Verdict
+from autograder.sandbox.protocol import Failure
+from autograder.trials.cluster import Stopped
+from autograder.trials.comparing import differing
+from autograder.trials.job_runner import own_counters, run_chain
+from autograder.trials.outcome import Outcome, Round
+from minimr import InputError
+from minimr.support.counters import Counters
+from minimr.support.lines import as_lines, text_line
+from minimr.support.vocabulary import Pair
+
+SPARE_ITERATIONS = 2  # a stop rule may notice this late that the job is done
+MOST_ITERATIONS = 200
+
+
+class Rounds:
+    """`state` is what the oracle hands from round to round: the records, or one param."""
+
+    def __init__(self, question: MapReduceQuestion, outcome: Outcome) -> None:
+        self.question, self.outcome, self.case = question, outcome, outcome.case
+        self.start = question.start(self.case)
+        self.state = self.start
+        if question.output_as:
+            if question.output_as not in self.case.params:
+                raise AuthorError(f"{question.title}: each Case needs {question.output_as}=.")
+            self.state = self.case.params[question.output_as]
+        self.done_at: int | None = None
+
+    def run(self) -> None:
+        question, outcome = self.question, self.outcome
+        records, counters = as_pairs(self.start), None
+        limit = question.iterations or (MOST_ITERATIONS if question.iterated else 1)
+        for number in range(1, limit + 1):
+            outcome.round, before = number, self.state
+            self._expect(counters)
+            output, counters = run_chain(outcome, as_lines(records) if question.lines else records)
+            outcome.judge(_read_back(output) if question.lines else output)
+            if outcome.problem or not question.iterated or self._stops(before, counters):
+                return
+            if not question.output_as:  # the student's own output, unless its form is being excused
+                records = outcome.got if outcome.trial.conditions.exact else outcome.expected
+
+    def _expect(self, counters: Counters | None) -> None:
+        """Work out this round's params, and what should come out of it."""
+        question, outcome = self.question, self.outcome
+        if question.output_as:
+            self.case = self.case.but(**{question.output_as: self.state})
+        outcome.given = self.start if question.output_as else self.state
+        outcome.params = self.case.params
+        if question.driver:
+            outcome.params = self.case.params | self._from_the_driver(question.driver, counters)
+        if question.oracle:
+            self.state = self._after(self.state)
+            outcome.expected = as_pairs(self.state)
+
+    def _after(self, state: Any) -> Any:
+        question = self.question
+        assert question.oracle
+        if question.output_as:
+            case = self.case.but(**{question.output_as: state})
+            return dict(answer_of(question.oracle, case, self.start))
+        return answer_of(question.oracle, self.case, state)
+
+    def _from_the_driver(self, driver: Any, counters: Counters | None) -> dict[str, Any]:
+        try:
+            return dict(self.case.call(driver, self.outcome.given, counters))
+        except AuthorError as error:
+            if counters is None:
+                raise
+            text = f"The driver could not use your counters, {own_counters(counters)}.\n{error}"
+            raise Stopped(Failure("counters", text)) from None
+
+    def _stops(self, before: Any, counters: Counters) -> bool:
+        """Note the round, and judge the stop rule if there is one."""
+        question, outcome = self.question, self.outcome
+        has_a_rule = "until" in question.functions
+        if has_a_rule and self.done_at is None and self._done(before):
+            self.done_at = outcome.round
+        verdict = None
+        if has_a_rule and outcome.trial.conditions.until:
+            orders = outcome.trial.orders(question.roles)
+            verdict = outcome.tester.cluster.ask(
+                AskStopRule(dict(counters), outcome.params, orders)
+            )
+            self._judge_the_rule(verdict)
+        changed = len(differing(as_pairs(before), outcome.expected, None))
+        outcome.rounds.append(Round(changed, own_counters(counters), verdict))
+        if verdict is None:
+            return self.done_at is not None
+        return bool(verdict.stop or outcome.problem)
+
+    def _judge_the_rule(self, verdict: Verdict) -> None:
+        """That nothing changes may be foreseen or noticed late. Other rules are to the letter."""
+        question, outcome = self.question, self.outcome
+        spare = 0 if question.done else SPARE_ITERATIONS
+        if verdict.stop and self.done_at is None:
+            following = self._after(self.state)
+            if question.done or following != self.state:
+                outcome.expected = as_pairs(following)
+                outcome.keys = differing(outcome.expected, outcome.got, question.tidy)
+                early = f"Your rule stops too early, after iteration {outcome.round}."
+                outcome.fail("early", early)
+        elif not verdict.stop and self.done_at and outcome.round >= self.done_at + spare:
+            outcome.fail("late", f"Your rule should stop the job after iteration {self.done_at}.")
+
+    def _done(self, before: Any) -> bool:
+        done = self.question.done
+        return bool(self.case.call(done, before, self.state) if done else before == self.state)
+
+
+def _read_back(pairs: list[Pair]) -> list[Pair]:
+    """The pairs as a part file holds them, however each line was cut into key and value."""
+    try:
+        return [text_line(*pair).partition("\t")[::2] for pair in pairs]
+    except InputError as error:
+        raise Stopped(Failure("InputError", str(error))) from None

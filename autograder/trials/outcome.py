@@ -1,0 +1,155 @@
+"""One trial, and how it went."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol
+
+from autograder.questions import AuthorError, Case, Question
+from autograder.sandbox.answer import Orders, Shape
+from autograder.sandbox.job_tasks import Verdict
+from autograder.sandbox.protocol import Failure, Halt
+from autograder.trials.cluster import Cluster
+from autograder.trials.comparing import by_key, differing
+from autograder.trials.meter import Meter
+from minimr.support.errors import brief
+from minimr.support.vocabulary import Pair
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a real cluster is free to vary, and what experiments vary. See also `Orders`."""
+
+    tasks: int = 2  # mappers, or Pregel workers
+    reducers: int = 2
+    order: str = "natural"  # of values and messages; or "reversed", "shuffled" or "rotated"
+    combine: int = 1  # how many times a combiner runs: 0, 1 or 3
+    memory: str = "task"
+    retry: bool = False
+    until: bool = True  # whether the student's stop rule is asked, or the oracle's
+    exact: bool = True  # whether the answer's form counts
+    edit: int | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    conditions: Conditions = field(default_factory=Conditions)
+    kind: str = ""  # of input
+    budget: str = ""  # "locality" or "thrift", if traffic is being judged
+    explain: bool = False  # whether to note what each call was given and gave
+
+    def orders(self, roles: tuple[str, ...]) -> Orders:
+        now = self.conditions
+        weigh = bool(self.budget)
+        return Orders(roles, now.memory, now.combine, now.order, now.edit, self.explain, weigh)
+
+
+class Round(NamedTuple):
+    """One iteration, as the driver saw it."""
+
+    changed: int  # records, by the oracle
+    counters: dict[Any, float]  # the student's own
+    verdict: Verdict | None  # if the stop rule was asked
+
+
+class Tries(Protocol):
+    """What can try one answer to one question."""
+
+    question: Question
+    cluster: Cluster
+    shape: Shape
+
+    def attempt(self, trial: Trial) -> "Outcome": ...
+
+
+@dataclass
+class Outcome:
+    """How a trial went.
+
+    `problem` is "" for a pass; else "wrong", "error", "early" or "late" (a stop rule), "endless"
+    (a vertex program), "crowded" or "wasteful" (a budget), or "unfit" (an experiment's input, with
+    which the question's own code could not cope).
+    """
+
+    tester: Tries
+    trial: Trial
+    meter: Meter = field(default_factory=Meter)
+    tested: str = ""  # the property
+    problem: str = ""
+    message: str = ""
+    error: Failure | None = None
+    round: int = 0  # the iteration or superstep in which the problem showed
+    given: Any = None  # what the oracle was given for that round
+    params: dict[str, Any] = field(default_factory=dict)  # of that round
+    expected: list[Pair] = field(default_factory=list)
+    got: list[Pair] = field(default_factory=list)
+    keys: list[Any] = field(default_factory=list)  # where those two differ
+    rounds: list[Round] = field(default_factory=list)
+    still_sending: bool = False
+    printed: str = ""
+
+    @property
+    def question(self) -> Question:
+        return self.tester.question
+
+    @property
+    def case(self) -> Case:
+        return self.trial.case
+
+    @property
+    def asked(self) -> Case:
+        """The case as the oracle had it in the latest round, where one param may have moved on."""
+        return self.case.but(**{name: self.params[name] for name in self.case.params})
+
+    @property
+    def stalled(self) -> bool:
+        return self.error is not None and self.error.kind in (Halt.SLOW, Halt.IDLE)
+
+    @property
+    def missing(self) -> list[Any]:
+        """The expected keys that did not come out at all."""
+        have = by_key(self.got)
+        return [key for key in by_key(self.expected) if key not in have] if self.keys else []
+
+    def again(self, case: Case | None = None, explain: bool = False, **changes: Any) -> "Outcome":
+        """The same trial with another input, or with some conditions changed."""
+        conditions = replace(self.trial.conditions, **changes)
+        trial = replace(self.trial, case=case or self.case, conditions=conditions, explain=explain)
+        try:
+            return self.tester.attempt(trial)
+        except AuthorError as error:
+            return Outcome(self.tester, trial, problem="unfit", message=str(error))
+
+    def passes(self, case: Case | None = None, **changes: Any) -> bool:
+        return not self.again(case, **changes).problem
+
+    def fail(self, problem: str, message: str = "") -> None:
+        self.problem, self.message = problem, message
+
+    def judge(self, got: list[Pair]) -> None:
+        """Set the output beside what is expected, or put it to the question's test of validity."""
+        self.got, question = got, self.question
+        if question.valid:
+            if complaint := self._complaint():
+                self.fail("wrong", complaint)
+            return
+        self.keys = differing(self.expected, got, question.tidy, self.trial.conditions.exact)
+        if self.keys:
+            self.fail("wrong")
+
+    def _complaint(self) -> str:
+        assert self.question.valid
+        groups = by_key(self.got)
+        for key, values in groups.items():
+            if len(values) > 1:
+                return f"The key {brief(key)} comes out {len(values)} times."
+        answer = {key: value for key, (value,) in groups.items()}
+        try:
+            complaint = self.case.call(self.question.valid, self.given, answer)
+        except AuthorError as error:  # most likely the answer has a shape that nobody foresaw
+            return f"The answer could not be judged. Is it in the form that was asked for?\n{error}"
+        if not isinstance(complaint, str | None):
+            raise AuthorError(
+                f"{self.question.title}: valid returned {brief(complaint)}. It has to return None "
+                "for a right answer, or a sentence that says what is wrong."
+            )
+        return complaint or ""

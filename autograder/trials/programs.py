@@ -1,0 +1,108 @@
+"""A trial of a vertex program: `Pregel.run`, with its workers' tasks sent to the sandboxes."""
+
+import pickle
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from autograder.questions import PregelQuestion, answer_of, as_pairs
+from autograder.sandbox import codec
+from autograder.sandbox.failures import describe
+from autograder.sandbox.vertex_tasks import Compute, ComputeDone, FinalValues, Receive
+from autograder.trials.budgets import program_excess
+from autograder.trials.cluster import Stopped
+from autograder.trials.outcome import Outcome
+from minimr import Crash, FunctionError, Pregel
+from minimr.pregel import Share, Vertex
+from minimr.runners.history import Observed
+from minimr.runners.local import LocalRunner
+from minimr.runners.shipping import pack
+from minimr.runners.workers import ComputeAttempt
+from minimr.support.aggregators import declared
+from minimr.support.trace import Traffic
+from minimr.support.vocabulary import Output
+
+
+class _OverBudget(Exception):
+    """Ends a run that would only go on sending more."""
+
+
+def run_program(question: PregelQuestion, outcome: Outcome) -> None:
+    case, now = outcome.case, outcome.trial.conditions
+    graph = outcome.given = case.data
+    if question.oracle:
+        outcome.expected = as_pairs(answer_of(question.oracle, case, graph))
+    values = case.call(question.values, graph) if question.values else None
+    limit = case.call(question.supersteps, graph)
+    program = Pregel(None, aggregators=question.aggregators)
+    crash = Crash("worker", 0) if now.retry and graph and limit else None
+    runner = _ProgramRunner(outcome, pack(declared(question.aggregators)))
+    try:
+        run = program.run(graph, values, case.params, limit, now.tasks, False, runner, crash=crash)
+    except FunctionError as error:  # the master could not add up what was contributed
+        raise Stopped(describe(error)) from None
+    except _OverBudget:
+        return
+    outcome.round = len(run.supersteps)
+    outcome.judge(list(run.values.items()))
+    if run.stopped_by == "max_steps":
+        outcome.still_sending = any(step.sent.total for step in run.supersteps[-2:])
+        outcome.fail("endless", f"It had not halted after {limit} supersteps, which is the budget.")
+
+
+class _ProgramRunner(LocalRunner):
+    """Its parts are sealed, so that copying them costs nothing."""
+
+    def __init__(self, outcome: Outcome, aggregators: bytes) -> None:
+        self.outcome, self.meter, self.aggregators = outcome, outcome.meter, aggregators
+        self.cluster = outcome.tester.cluster
+        self.orders = outcome.trial.orders(outcome.question.roles)
+        self.machines = 1 if self.orders.memory == "shared" else 2
+
+    def put(self, pieces: list[Any]) -> list[Any]:
+        shares = [pickle.dumps(share) for share in pieces]
+        self.meter.state.append(sum(map(len, shares)))
+        return shares
+
+    def copy(self, parts: list[Any]) -> list[Any]:
+        return parts
+
+    def fetch(self, parts: list[Any]) -> list[Share]:
+        found = self.cluster.share_out(dict(enumerate(parts)), FinalValues, self.machines)
+        return [Share({name: Vertex(name, value) for name, value in own}, [], {}) for own in found]
+
+    def map(self, task: Any, inputs: dict[int, tuple[Any, ...]]) -> list[Output]:
+        attempt = replace(task, program=None)
+        if isinstance(task, ComputeAttempt):
+            return self._compute(attempt, inputs)
+        received = self.cluster.share_out(
+            inputs, lambda own: Receive(attempt, self.orders, own), self.machines
+        )
+        return [Output(share, (), (report, [])) for share, report in received]
+
+    def _compute(self, attempt: ComputeAttempt, inputs: dict[int, Any]) -> list[Output]:
+        results = self.cluster.share_out(
+            inputs, lambda own: Compute(attempt, self.aggregators, self.orders, own), self.machines
+        )
+        if attempt.crash is None:
+            self._note(results)
+        outputs = []
+        for done in results:
+            sent = Traffic(sum(count for _, count in done.messages))
+            outputs.append(Output(done.share, done.mail, (done.report, Observed(0, sent, sent))))
+        return outputs
+
+    def _note(self, results: list[ComputeDone]) -> None:
+        meter, groups = self.meter, Counter[str]()
+        for done in results:
+            groups.update(dict(done.messages))
+            meter.turns += done.turns
+            meter.largest_value = max(meter.largest_value, done.largest)
+            contributed = len(codec.encode(done.report.contributed))
+            meter.largest_total = max(meter.largest_total, contributed)
+        meter.count(groups)
+        meter.state.append(sum(len(done.share) for done in results))
+        if self.outcome.trial.budget == "locality":
+            if excess := program_excess(meter, self.outcome.case.data):
+                self.outcome.fail(*excess)
+                raise _OverBudget
