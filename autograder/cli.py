@@ -4,6 +4,7 @@ import csv
 import tempfile
 from datetime import timedelta
 from pathlib import Path
+from textwrap import indent
 
 import click
 
@@ -16,9 +17,11 @@ from autograder.course.lms.people import People
 from autograder.course.lms.returning import Batch, gather
 from autograder.course.lms.sheets import read_sheet
 from autograder.course.rehearsal import rehearse as grade_made_up_class
+from autograder.course.rehearsal import review_questions
 from autograder.course.report_page import report_page
 from autograder.course.store import Store
 from autograder.course.tables import write_table, write_whole
+from autograder.reviewing import Review
 from minimr.cli import run_command
 from minimr.support.errors import InputError
 
@@ -57,9 +60,10 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
     folder = (output or Path(tempfile.mkdtemp(prefix="minimr-rehearsal-"))).resolve()
     grade_made_up_class(course, assignment, folder, lambda line: click.echo(line, err=True))
     with (folder / "grades.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            marks = f"{float(row['score']):5g} / {float(row['max_score']):g}"
-            click.echo(f"{row['student_id']:16} {marks}  {row['status']}")
+        rows = {row["student_id"]: row for row in csv.DictReader(file)}
+    for student, row in rows.items():
+        marks = f"{float(row['score']):5g} / {float(row['max_score']):g}"
+        click.echo(f"{student:16} {marks}  {row['status']}")
     click.echo("\nWritten answers earn nothing until they are graded by hand.")
     for label, name in (
         ("Report", "report.html"),
@@ -67,6 +71,25 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
         ("Grades", "grades.csv"),
     ):
         click.echo(f"{label + ':':10}{folder / name}")
+    reviews = review_questions(folder, assignment)
+    for review in reviews:
+        _show_review(review)
+    if float(rows["untouched"]["score"]) > 0:
+        raise InputError("A notebook that nobody has touched earns marks. See its feedback.")
+    if generous := [review.title for review in reviews if review.blank_score > 0]:
+        raise InputError(
+            f"An answer that does nothing earns marks in: {', '.join(generous)}. "
+            "One kind of input there needs no work."
+        )
+
+
+def _show_review(review: Review) -> None:
+    caught = review.faults - len(review.uncaught)
+    click.echo(f"\n{review.title}: {caught} of {review.faults} faults in your answer lose marks.")
+    for fault in review.uncaught:
+        click.echo(f"  No input catches {fault}")
+    for slip in sorted(review.slips):
+        click.echo(indent(slip, "  "))
 
 
 @commands.command()

@@ -72,7 +72,7 @@ def _misses_the_point(failure: Outcome) -> str:
         is_the_point = trial.budget == "thrift" or isinstance(question, MapReduceQuestion)
         return "It is over the limit that this question is about" if is_the_point else ""
     if failure.tested == question.about:
-        return "It fails on the inputs that this question is about"
+        return "The fault is in the very case that this question is about"
     if failure.tested == next(iter(question.inputs)):
-        return "It fails on ordinary inputs"
+        return "The fault shows even on ordinary inputs"
     return ""

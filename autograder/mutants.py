@@ -38,22 +38,23 @@ class Change(NamedTuple):
         finally:
             setattr(self.node, self.field, old)
 
+    def described(self) -> str:
+        before = _first_line(self.node)
+        with self.made():
+            return f"`{before}` becomes `{_first_line(self.node)}`"
+
 
 def mutants(source: str) -> Iterator[tuple[str, str]]:
     """Each version of `source` with one fault in it, after a description of the fault.
 
     >>> list(mutants("x = a + 1"))
-    [('a + 1  becomes  a - 1', 'x = a - 1'), ('x = a + 1  becomes  x = a + 2', 'x = a + 2')]
+    [('`a + 1` becomes `a - 1`', 'x = a - 1'), ('`1` becomes `2`', 'x = a + 2')]
     """
     tree = ast.parse(source)
-    statements = {node.lineno: node for node in ast.walk(tree) if isinstance(node, ast.stmt)}
     for change in faults(tree):
-        is_a_word = isinstance(change.node, ast.Constant | ast.Name)
-        shown = statements.get(change.line, change.node) if is_a_word else change.node
-        before = _first_line(shown)
         with change.made():
-            after, faulty = _first_line(shown), ast.unparse(tree)
-        yield f"{before}  becomes  {after}", faulty
+            faulty = ast.unparse(tree)
+        yield change.described(), faulty
 
 
 def faults(tree: ast.AST) -> Iterator[Change]:

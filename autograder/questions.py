@@ -9,7 +9,7 @@ from typing import Any
 from minimr.support.blame import blame
 from minimr.support.copies import snapshot
 from minimr.support.errors import InputError, brief
-from minimr.support.params import wanted_params
+from minimr.support.params import named_params, wanted_params
 from minimr.support.vocabulary import Function, Pair
 
 
@@ -43,9 +43,11 @@ class Case:
         """`function` on copies of the arguments, and by name on the params that it asks for."""
 
         def context() -> str:
-            given = ", ".join(map(brief, arguments))
+            given = f"It was given {', '.join(map(brief, arguments))}."
+            if named_params(function, len(arguments)) <= self.params.keys():
+                return given
             offered = ", ".join(self.params) or "there are none"
-            return f"It was given {given}. It can ask only for the Case's params: {offered}."
+            return f"{given} It can ask only for the Case's params: {offered}."
 
         with authors_code(function, context):
             wanted = wanted_params(function, len(arguments), self.params)

@@ -3,13 +3,15 @@
 This is the code that runs your jobs, here, on a cluster and in the checker. Read it from the top.
 
 The functions of the `job` that a task is given are yours, inside a thin wrapper. It copies each
-pair as you emit it, as the network would, and it keeps the counters and the trace.
+pair as you emit it, as the network would, and it keeps the counters and the trace. It also turns
+a reducer's list of values into a stream, and gives a plain function a `cleanup` that does nothing.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from math import ceil
 from typing import Any
 
 from minimr.runners import Crashes, Driver, Tasks
@@ -19,13 +21,14 @@ from minimr.support.runs import Run, Runs
 from minimr.support.vocabulary import Groups, Output, Pair, Params
 
 # A Pair is (key, value). Groups is {key: [value, value, ...]}.
+# Of a task's Output, `kept` stays on its machine, and `sent` has a part for each reduce task.
 
 flatten = chain.from_iterable  # many lists of pairs, as one stream of pairs
 
 
 def split(records: Sequence[Pair], mappers: int) -> list[Sequence[Pair]]:
     """Split: cut the input into consecutive pieces of about equal size, one for each map task."""
-    ends = [(len(records) * number + mappers - 1) // mappers for number in range(mappers + 1)]
+    ends = [ceil(len(records) * number / mappers) for number in range(mappers + 1)]
     return [records[ends[number] : ends[number + 1]] for number in range(mappers)]
 
 
@@ -56,7 +59,7 @@ def group_by_key(pairs: Iterable[Pair]) -> Groups:
 
 
 def partition_groups(groups: Groups, partitioner: Any, reducers: int) -> list[Groups]:
-    """Partition: sort the groups into buckets, one for each reduce task.
+    """Partition: deal the groups into buckets, one for each reduce task.
 
     The key alone decides the bucket, so every map task sends a key to the same reduce task.
     """
@@ -77,7 +80,10 @@ def reduce_task(job: "Job", buckets: list[Groups]) -> Output:
 
 
 def reduce_buckets(reducer: Any, buckets: list[Groups]) -> Iterator[list[Pair]]:
-    """Sort the keys. Then reduce: call the reducer once for each, with all of its values."""
+    """Sort the keys. Then reduce: call the reducer once for each, with all of its values.
+
+    A combiner is a reducer too, so both kinds of task use this.
+    """
     keys = set().union(*buckets)
     for key in in_order(keys):
         values: list[Any] = []

@@ -3,6 +3,9 @@
 This is the code that runs your programs, here, on a cluster and in the checker. Read it from the
 top. The functions of the `program` that a task is given are yours, inside a thin wrapper that
 explains their errors and keeps the trace.
+
+Of a task's Output, the share that is `kept` stays on its worker, the mail that is `sent` goes
+straight to other workers, and only the small `report` goes to the master.
 """
 
 from collections import defaultdict
@@ -90,7 +93,7 @@ class Vertex:
         self.outbox.add_request(Request(Change.ADD_EDGE, self.id, source, target, weight))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Vertex, (self.id, self.value, self.edges)  # all that a checkpoint needs of it
+        return Vertex, (self.id, self.value, self.edges)  # a copy needs no more: see Share.active
 
     def __repr__(self) -> str:
         return f"<Vertex {self.id!r}: value {brief(self.value)}, edges {brief(self.edges)}>"
@@ -128,8 +131,8 @@ class Received(NamedTuple):
     active: int
 
 
-def compute_task(program: "Pregel", share: Share, broadcast: Broadcast, workers: int) -> Output:
-    """Call compute on each active vertex, and then address what they sent."""
+def compute_task(program: "Pregel", share: Share, broadcast: Broadcast, count: int) -> Output:
+    """Call compute on each active vertex, and address what they sent to `count` workers."""
     outbox = Outbox(program.aggregators)
     awake = []
     for name in share.active:
@@ -141,11 +144,11 @@ def compute_task(program: "Pregel", share: Share, broadcast: Broadcast, workers:
         if not vertex.halted:
             awake.append(name)
 
-    mail = [Mail({}, []) for _ in range(workers)]
+    mail = [Mail({}, []) for _ in range(count)]
     for target, messages in combined(program, outbox.messages).items():
-        mail[partition(target, workers)].messages[target] = messages
+        mail[partition(target, count)].messages[target] = messages
     for request in outbox.requests:
-        mail[partition(request.vertex, workers)].requests.append(request)
+        mail[partition(request.vertex, count)].requests.append(request)
 
     contributed = {}
     for name, values in outbox.contributions.items():
@@ -155,7 +158,7 @@ def compute_task(program: "Pregel", share: Share, broadcast: Broadcast, workers:
 
 
 def combined(program: "Pregel", messages: Groups) -> Groups:
-    """With a combiner, each vertex's messages folded into one. Without, all of them."""
+    """With a combiner, each vertex's messages folded into one, two at a time. Else all of them."""
     if program.combine is None:
         return messages
     return {target: [program.combine.fold(target, sent)] for target, sent in messages.items()}
@@ -186,6 +189,7 @@ def change_graph(vertices: dict[Any, Vertex], requests: list[Request]) -> list[A
     Where requests conflict, the sender whose name sorts first wins, on any number of workers.
     """
     created, new_edges = [], set()
+    # The kinds of Change sort in the order above, and `sort_key` lets any two names be compared.
     for request in sorted(requests, key=lambda each: (each.change, sort_key(each.sender))):
         change, name, target = request.change, request.vertex, request.target
         if change == Change.REMOVE_EDGE and name in vertices:
@@ -228,8 +232,8 @@ def first_state(program: "Pregel", graph: Adjacency, values: Any, workers: Worke
 def superstep(program: "Pregel", state: State, workers: Workers) -> State:
     """One superstep.
 
-    `workers.compute(task, shares)` calls `task(program, share)` on every worker, and returns only
-    when all of them have finished. That is the barrier. `workers.receive` works in the same way.
+    `workers.compute` runs the task on every worker, with the program and that worker's share. It
+    returns only when all have finished: that is the barrier. `workers.receive` works alike.
     """
     before = state.broadcast
     computed = workers.compute(compute_task, state.shares, before)
@@ -243,7 +247,8 @@ def superstep(program: "Pregel", state: State, workers: Workers) -> State:
         totals[name] = aggregator.total(name, parts, start)
     after = Broadcast(before.superstep + 1, before.num_vertices, totals)
     if after.superstep == workers.max_steps and any(report.busy for report in reports):
-        return State(after, shares, finished=False)  # time is up, and the mail is dropped
+        # The run is cut short. No superstep will read the mail, so it must change nothing.
+        return State(after, shares, finished=False)
 
     # The messages travel: worker w gets the mail that every worker addressed to it.
     mail = [[output.sent[w] for output in computed] for w in range(workers.count)]
@@ -300,10 +305,10 @@ class Pregel:
         program = replace(self, aggregators=declared(self.aggregators))
         options = params, max_steps, workers, trace, cluster, checkpoint_every, crash
         with Workers(program, *options) as team:
-            state = first_state(program, team.note_graph(adjacency(graph)), values, team)
+            state = first_state(program, team.record_graph(adjacency(graph)), values, team)
             while not state.finished and state.broadcast.superstep < team.max_steps:
-                # This calls `superstep`. If a worker crashes in it, we get a checkpoint back.
-                state = team.take(superstep, state)
+                # If a worker crashes in the superstep, we get the last checkpoint back.
+                state = team.run_with_recovery(superstep, state)
                 if progress is not None:
                     progress()
             return team.result(state)

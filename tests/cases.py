@@ -3,7 +3,11 @@
 import networkx as nx
 from hypothesis import strategies as st
 
-LAB = "baidu\t10.00 google,sina,nefu\ngoogle\t10.00 baidu\nsina\t10.00 google\nnefu\t10.00 sina,google\n"
+LAB = """baidu\t10.00 google,sina,nefu
+google\t10.00 baidu
+sina\t10.00 google
+nefu\t10.00 sina,google
+"""
 
 # What the lab's Java job gave on Hadoop 3.5.0, which computes in float32.
 HADOOP_RANKS = {

@@ -1,4 +1,7 @@
-"""What each question asks, in ordinary sequential Python. Nothing here is a MapReduce job."""
+"""What each question asks, in ordinary sequential Python. Nothing here is a MapReduce job.
+
+The functions at the top give the right answers, and are worth reading. The rest is the checker's.
+"""
 
 from itertools import combinations
 from random import Random
@@ -9,6 +12,47 @@ from autograder.causes import combiner_to_blame
 from autograder.trials import Outcome
 
 Records = list[tuple[Any, Any]]
+
+
+def anagram_families(records: Records) -> dict[str, list[str]]:
+    families: dict[str, set[str]] = {}
+    for _, word in records:
+        families.setdefault("".join(sorted(word)), set()).add(word)
+    return {letters: sorted(words) for letters, words in families.items() if len(words) > 1}
+
+
+def documents_by_word(records: Records) -> dict[str, list[str]]:
+    index: dict[str, set[str]] = {}
+    for name, text in records:
+        for word in text.lower().split():
+            index.setdefault(word, set()).add(name)
+    return {word: sorted(names) for word, names in index.items()}
+
+
+def mean_by_station(records: Records) -> dict[str, float]:
+    readings: dict[str, list[float]] = {}
+    for _, (station, temperature) in records:
+        readings.setdefault(station, []).append(temperature)
+    return {station: sum(own) / len(own) for station, own in readings.items()}
+
+
+def names_and_courses(records: Records) -> Records:
+    rows = [row for _, row in records]
+    names = {number: name for table, number, name in rows if table == "student"}
+    taken = [(number, course) for table, number, course in rows if table == "takes"]
+    return [(names[number], course) for number, course in taken if number in names]
+
+
+def shared_friends(graph: dict[str, list[str]]) -> dict[tuple[str, str], list[str]]:
+    shared = {}
+    for person, friends in graph.items():
+        for friend in friends:
+            if person < friend:
+                shared[person, friend] = sorted(set(friends) & set(graph[friend]))
+    return shared
+
+
+# What follows makes the inputs, and recognises common mistakes.
 
 
 def _word(rng: Random) -> str:
@@ -33,17 +77,15 @@ def _words(rng: Random, size: int, repeats: bool = False, doubles: bool = False)
     return Case(list(enumerate(words if size > 1 else words[:size])))
 
 
-def _anagrams(records: Records, least: int = 2) -> dict[str, list[str]]:
-    words = sorted({word for _, word in records})
-    families = {"".join(sorted(w)): [v for v in words if sorted(v) == sorted(w)] for w in words}
-    return {letters: family for letters, family in families.items() if len(family) >= least}
+def _with_lonely_words(records: Records) -> dict[str, list[str]]:
+    return {"".join(sorted(word)): [word] for _, word in records} | anagram_families(records)
 
 
 anagrams = MapReduceQuestion(
     "Anagrams",
     "For each set of two or more different words with the same letters, the key is those "
     "letters in order and the value is the sorted list of the words.",
-    _anagrams,
+    anagram_families,
     {
         "ordinary words": _words,
         "a word given twice": lambda rng, size: _words(rng, size, repeats=True),
@@ -53,7 +95,7 @@ anagrams = MapReduceQuestion(
         Mistake(
             "lonely words are kept",
             "A word with no anagram comes out too. A reducer may yield nothing for a group.",
-            like=lambda records: _anagrams(records, 1),
+            like=_with_lonely_words,
         ),
         Mistake(
             "a word counted twice",
@@ -77,25 +119,21 @@ def _documents(rng: Random, size: int, repeats: bool = False, messy: bool = Fals
         words += words[:1] * repeats
         if messy:
             words = [rng.choice([word, word.upper(), word.title(), f"{word}!"]) for word in words]
+            words += [words[0].swapcase()] * (len(records) % 2)
         records.append((name, ("  " if messy else " ").join(words)))
     return Case(records + [("blank", "")] * (messy and size > 1))
 
 
-def _index(records: Records, distinct: bool = True) -> dict[str, list[str]]:
-    words = {name: text.lower().split() for name, text in records}
-    times = (lambda n: min(n, 1)) if distinct else (lambda n: n)
-    return {
-        word: sorted(name for name in words for _ in range(times(words[name].count(word))))
-        for text in words.values()
-        for word in text
-    }
+def _listed_for_each_use(records: Records) -> dict[str, list[str]]:
+    uses = [(word, name) for name, text in records for word in text.lower().split()]
+    return {word: sorted(name for other, name in uses if other == word) for word, _ in uses}
 
 
 inverted_index = MapReduceQuestion(
     "Inverted index",
     "For each word, in lower case, the value is the sorted list of the documents that have it, "
     "each named once.",
-    _index,
+    documents_by_word,
     {
         "ordinary documents": _documents,
         "a word twice in a document": lambda rng, size: _documents(rng, size, repeats=True),
@@ -107,7 +145,7 @@ inverted_index = MapReduceQuestion(
         Mistake(
             "a document listed twice",
             "A document that has a word twice is listed twice. A posting list names it once.",
-            like=lambda records: _index(records, distinct=False),
+            like=_listed_for_each_use,
         ),
         Mistake(
             "capitals make a different word",
@@ -128,12 +166,6 @@ def _readings(rng: Random, size: int, stations: int = 0, low: int = 1, high: int
     return Case([(hour, (rng.choice(names), t)) for hour, t in enumerate(temperatures)])
 
 
-def _means(records: Records) -> dict[str, float]:
-    readings = [reading for _, reading in records]
-    own = {station: [t for s, t in readings if s == station] for station, _ in readings}
-    return {station: sum(values) / len(values) for station, values in own.items()}
-
-
 def _why_mean(records: Records, station: str) -> str:
     own = [t for _, (s, t) in records if s == station]
     return f"({' + '.join(map(str, own))}) / {len(own)}"
@@ -147,7 +179,7 @@ def _averages_averages(failure: Outcome) -> bool:
 mean_temperature = MapReduceQuestion(
     "Mean temperature",
     "For each station, the value is the mean of all its readings, however often the combiner runs.",
-    _means,
+    mean_by_station,
     {
         "ordinary readings": _readings,
         "zero and below": lambda rng, size: _readings(rng, size, low=-2, high=1),
@@ -157,9 +189,10 @@ mean_temperature = MapReduceQuestion(
     thrift=Thrift(lambda rng, size: _readings(rng, 3 * size, stations=2), 8),
     mistakes=[
         Mistake(
-            "the combiner averages averages",
-            "The combiner hands on an average, and the reducer cannot tell if it stands for one "
-            "reading or a hundred. Hand on what the average is made from, and divide at the end.",
+            "averages are averaged",
+            "A combined value that stands for a hundred readings counts no more than one that "
+            "stands for one. The combiner has to hand on what the mean is made from, and the "
+            "reducer has to use all of that, and divide once at the end.",
             when=_averages_averages,
         )
     ],
@@ -184,20 +217,10 @@ def _registers(rng: Random, size: int, strays: bool = False, twins: bool = False
     return Case(list(enumerate(rows if size > 1 else rows[:size])))
 
 
-def _joined(records: Records) -> Records:
-    rows = [row for _, row in records]
-    return [
-        (name, course)
-        for table, number, name in rows
-        for other, taker, course in rows
-        if (table, other) == ("student", "takes") and number == taker
-    ]
-
-
 join = MapReduceQuestion(
     "Join",
     "For each `takes` row whose number has a `student` row, there is one pair (name, course).",
-    _joined,
+    names_and_courses,
     {
         "ordinary tables": _registers,
         "rows with no partner": lambda rng, size: _registers(rng, size, strays=True),
@@ -225,20 +248,17 @@ def _friends(rng: Random, size: int, loner: bool = False, odd: bool = False) -> 
     return Case(graph | {"loner": []} if loner and size else graph)
 
 
-def _mutual(graph: dict[str, list[str]], friends_only: bool = True) -> dict[Any, list[str]]:
-    shared = {
-        (a, b): sorted(set(graph[a]) & set(graph[b])) for a, b in combinations(sorted(graph), 2)
-    }
-    return {
-        (a, b): both for (a, b), both in shared.items() if (b in graph[a] if friends_only else both)
-    }
+def _with_strangers(graph: dict[str, list[str]]) -> dict[Any, list[str]]:
+    everyone = combinations(sorted(graph), 2)
+    shared = {(a, b): sorted(set(graph[a]) & set(graph[b])) for a, b in everyone}
+    return {pair: both for pair, both in shared.items() if both}
 
 
 mutual_friends = MapReduceQuestion(
     "Mutual friends",
     "For each two friends, the key is their names as a sorted tuple, and the value is the sorted "
     "list of the friends that they share, which may be empty.",
-    _mutual,
+    shared_friends,
     {
         "ordinary friendships": _friends,
         "someone with no friends": lambda rng, size: _friends(rng, size, loner=True),
@@ -255,13 +275,13 @@ mutual_friends = MapReduceQuestion(
         Mistake(
             "friends who share nobody are dropped",
             "Two friends with no friend in common still get a pair, with an empty list.",
-            like=lambda graph: {pair: both for pair, both in _mutual(graph).items() if both},
+            like=lambda graph: {pair: both for pair, both in shared_friends(graph).items() if both},
         ),
         Mistake(
             "strangers are paired",
             "You list every two people who share a friend. The question asks about each two who "
             "are friends themselves, even if they share nobody.",
-            like=lambda graph: _mutual(graph, friends_only=False),
+            like=_with_strangers,
         ),
     ],
 )

@@ -1,4 +1,7 @@
-"""What each question asks, in ordinary sequential Python. Nothing here is a MapReduce job."""
+"""What each question asks, in ordinary sequential Python. Nothing here is a MapReduce job.
+
+The functions at the top give the right answers, and are worth reading. The rest is the checker's.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +14,72 @@ from autograder.trials import Outcome
 
 Graph = dict[str, Any]
 Records = dict[str, Any]
+
+
+def links_in(graph: Graph) -> Graph:
+    return {page: sorted(source for source in graph if page in graph[source]) for page in graph}
+
+
+def received(records: Records, page: str) -> float:
+    """The rank that comes to a page along links. A record is (rank, links)."""
+    return float(sum(rank / len(links) for rank, links in records.values() if page in links))
+
+
+def parsed(line: str) -> tuple[float, list[str]]:
+    rank, _, links = line.strip().partition(" ")
+    return float(rank), [link for link in links.split(",") if link]
+
+
+def as_line(rank: float, links: list[str]) -> str:
+    return f"{rank} {','.join(links)}".strip()
+
+
+def lab_round(lines: Records, damping: float) -> Records:
+    records = {page: parsed(line) for page, line in lines.items()}
+    for _, links in list(records.values()):
+        for link in links:
+            records.setdefault(link, (0.0, []))
+    return {
+        page: as_line((1 - damping) + damping * received(records, page), links)
+        for page, (_, links) in records.items()
+    }
+
+
+def weighted_round(records: Records, damping: float) -> Records:
+    new = dict.fromkeys(records, (1 - damping) / max(len(records), 1))
+    for rank, links in records.values():
+        for link, weight in links.items():
+            new[link] += damping * rank * weight / sum(links.values())
+    return {page: (new[page], links) for page, (_, links) in records.items()}
+
+
+def on_dead_ends(records: Records) -> float:
+    return float(sum(rank for rank, links in records.values() if not links))
+
+
+def personal_round(records: Records, damping: float, favourites: list[str]) -> Records:
+    stuck, after = on_dead_ends(records), {}
+    for page, (_, links) in records.items():
+        jump = 1 / len(favourites) if page in favourites else 0
+        rank = (1 - damping) * jump + damping * (received(records, page) + stuck * jump)
+        after[page] = rank, links
+    return after
+
+
+def keeping_round(records: Records, damping: float) -> Records:
+    after = {}
+    for page, (old, links) in records.items():
+        kept = 0 if links else old
+        rank = (1 - damping) / len(records) + damping * (received(records, page) + kept)
+        after[page] = rank, links
+    return after
+
+
+def has_settled(before: Records, after: Records, tolerance: float) -> bool:
+    return bool(sum(abs(after[page][0] - before[page][0]) for page in after) < tolerance)
+
+
+# What follows makes the inputs, and recognises common mistakes.
 
 
 def _web(rng: Random, size: int, **shape: Any) -> Case:
@@ -32,7 +101,7 @@ def _ranked(graph: Graph, total: float = 1.0) -> Records:
     return {page: (total * sizes[page] / sum(sizes.values()), graph[page]) for page in graph}
 
 
-# One update, taken apart so that the right formula and the wrong ones can share the parts.
+# One update, taken apart so that wrong formulas can be put together from the parts.
 
 
 class Terms(NamedTuple):
@@ -74,11 +143,11 @@ def _update(terms: Any, formula: Any = _right, write: Any = lambda *node: node) 
 def _why(terms: Any) -> Any:
     def why(records: Records, page: str, damping: float, **params: Any) -> str:
         t = terms(records, **params)[page]
-        shares = " + ".join(f"{share:.4g}" for share in t.shares) or "0"
-        returned = f" + {t.returned:.4g} from dead ends" if t.returned else ""
+        shares = " + ".join(f"{share:.7g}" for share in t.shares) or "0"
+        returned = f" + {t.returned:.7g} from dead ends" if t.returned else ""
         jump = "" if t.jump == 1 else f" / {1 / t.jump:.4g}" if t.jump else " × 0"
         formula = f"(1 - {damping}){jump} + {damping} × ({shares}{returned})"
-        return f"{formula} = {_right(t, damping):.4g}"
+        return f"{formula} = {_right(t, damping):.10g}"
 
     return why
 
@@ -168,14 +237,10 @@ def _mistakes(terms: Any, **options: Any) -> list[Mistake]:
 # 1. Who links here
 
 
-def _in_links(graph: Graph) -> Graph:
-    return {page: sorted(source for source in graph if page in graph[source]) for page in graph}
-
-
 who_links_here = MapReduceQuestion(
     "Who links here",
     "For every page, the value is the sorted list of the pages that link to it, maybe empty.",
-    _in_links,
+    links_in,
     _kinds(lambda rng, size, **shape: Case(inputs.graph(rng, size, **shape))),
     mistakes=[_VANISHING],
 )
@@ -184,25 +249,16 @@ who_links_here = MapReduceQuestion(
 # 2. The lab's job on raw lines
 
 
-def _line(rank: float, links: list[str]) -> str:
-    return f"{rank} {','.join(links)}".strip()
-
-
-def _parsed(line: str) -> tuple[float, list[str]]:
-    rank, _, links = line.strip().partition(" ")
-    return float(rank), [link for link in links.split(",") if link]
-
-
 def _lab_lines(graph: Graph) -> Records:
     # Hadoop's own output ends a list of links with a comma. Here the unusual names' lines do.
     return {
-        page: _line(1.0 + n % 3, links) + "," * (bool(links) and not page.isalpha())
+        page: as_line(1.0 + n % 3, links) + "," * (bool(links) and not page.isalpha())
         for n, (page, links) in enumerate(graph.items())
     }
 
 
 def _lab_terms(records: Records) -> dict[str, Terms]:
-    return _terms({page: _parsed(line) for page, line in records.items()}, lambda page: 1.0)
+    return _terms({page: parsed(line) for page, line in records.items()}, lambda page: 1.0)
 
 
 def _with_missing_pages(rng: Random, size: int) -> Case:
@@ -233,7 +289,7 @@ lab_job = MapReduceQuestion(
     "The lab's job, made safe",
     "A page's new rank is `(1 - damping) + damping × received`. Every page that has a line or is "
     "linked to comes out as `page<TAB>rank link,link`.",
-    _update(_lab_terms, write=_line),
+    lab_round,
     {
         "ordinary graphs": _web,
         "URLs, names like numbers, and a final comma": partial(_web, odd=True, self_links=True),
@@ -243,10 +299,10 @@ lab_job = MapReduceQuestion(
     records=_lab_lines,
     iterations=2,
     lines=True,
-    tidy=lambda line: _unordered(_parsed(line)),
+    tidy=lambda line: _unordered(parsed(line)),
     why=_why(_lab_terms),
     mistakes=[
-        *_mistakes(_lab_terms, write=_line),
+        *_mistakes(_lab_terms, write=as_line),
         Mistake(
             "target-only pages crash the reducer",
             "A page that is linked to but has no line of its own gets shares and no list of "
@@ -285,7 +341,7 @@ weighted = MapReduceQuestion(
     "Weighted PageRank",
     "A page shares its rank in proportion to its links' weights, and a page's new rank is "
     "`(1 - damping) / n + damping × received`. A dead end's rank is lost.",
-    _update(_weighted_terms),
+    weighted_round,
     _kinds(partial(_web, weights=[1, 2, 3, 5])),
     functions=("mapper", "reducer", "combiner"),
     records=_ranked,
@@ -314,13 +370,9 @@ weighted = MapReduceQuestion(
 # 4. Personalised PageRank
 
 
-def _stuck(records: Records) -> float:
-    return float(sum(rank for rank, links in records.values() if not links))
-
-
 def _personal_terms(records: Records, favourites: list[str]) -> dict[str, Terms]:
     terms = _terms(records, lambda page: 1 / len(favourites) if page in favourites else 0.0)
-    return {page: t._replace(returned=_stuck(records) * t.jump) for page, t in terms.items()}
+    return {page: t._replace(returned=on_dead_ends(records) * t.jump) for page, t in terms.items()}
 
 
 def _with_favourites(rng: Random, size: int, **shape: Any) -> Case:
@@ -337,15 +389,16 @@ personalised = MapReduceQuestion(
     "Personalised PageRank",
     "With `jump` being `1 / len(favourites)` for a favourite and 0 for any other page, the new "
     "rank is `(1 - damping) × jump + damping × (received + stuck × jump)`.",
-    _update(_personal_terms),
+    personal_round,
     _kinds(_with_favourites),
     records=_ranked,
     iterations=3,
     driver=lambda records, counters: {
-        "stuck": _stuck(records) if counters is None else counters["dead-end rank"]
+        "stuck": on_dead_ends(records) if counters is None else counters["dead-end rank"]
     },
     tidy=_unordered,
     why=_why(_personal_terms),
+    about="dead ends",
     mistakes=[
         Mistake(
             "the dead-end counter is wrong",
@@ -366,10 +419,6 @@ def _keeping_terms(records: Records, **others: Any) -> dict[str, Terms]:
     return {page: t._replace(returned=0.0 if t.links else t.old) for page, t in terms.items()}
 
 
-def _settled(before: Records, after: Records, tolerance: float) -> bool:
-    return bool(sum(abs(after[page][0] - before[page][0]) for page in after) < tolerance)
-
-
 def _with_tolerance(rng: Random, size: int, **shape: Any) -> Case:
     tolerance = rng.choice([0.0113, 0.0317] if size < 20 else [0.0713])
     return _web(rng, size, **shape).but(damping=rng.choice([0.4, 0.5]), tolerance=tolerance)
@@ -385,11 +434,11 @@ stop_rule = MapReduceQuestion(
     "Knowing when to stop",
     "A dead end keeps its rank, as if it linked to itself, and the new rank is `(1 - damping) / n "
     "+ damping × received`. The job stops once the pages' changes add up to less than `tolerance`.",
-    _update(_keeping_terms),
+    keeping_round,
     dict(list(_kinds(_with_tolerance).items())[:3]),
     functions=("mapper", "reducer", "until"),
     records=_ranked,
-    done=_settled,
+    done=has_settled,
     driver=lambda records, counters: {"n": len(records)},
     tidy=_unordered,
     why=_why(_keeping_terms),

@@ -1,4 +1,7 @@
-"""What each question asks, in ordinary sequential Python. Nothing here is a MapReduce job."""
+"""What each question asks, in ordinary sequential Python. Nothing here is a MapReduce job.
+
+The functions at the top give the right answers, and are worth reading. The rest is the checker's.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +15,62 @@ from autograder.trials import Outcome
 
 Graph = dict[str, dict[str, float]]
 Records = dict[str, Any]
+
+
+def arriving(records: Records, vertex: str) -> list[tuple[str, Any, float]]:
+    """For each edge into `vertex`: where it starts, the record there, and its weight."""
+    return [(u, node, node[-1][vertex]) for u, node in records.items() if vertex in node[-1]]
+
+
+def hops_round(records: Records) -> Records:
+    after = {}
+    for vertex, (own, edges) in records.items():
+        offers = [theirs + 1 for _, (theirs, _), _ in arriving(records, vertex)]
+        after[vertex] = min([own, *offers]), edges
+    return after
+
+
+def journeys_round(records: Records, source: str, stopover: float) -> Records:
+    after = {}
+    for vertex, (best, edges) in records.items():
+        for start, (minutes, _), leg in arriving(records, vertex):
+            wait = 0 if start == source else stopover
+            best = min(best, minutes + wait + leg)
+        after[vertex] = best, edges
+    return after
+
+
+def widths_round(records: Records) -> Records:
+    after = {}
+    for vertex, (own, edges) in records.items():
+        offers = [min(theirs, width) for _, (theirs, _), width in arriving(records, vertex)]
+        after[vertex] = max([own, *offers]), edges
+    return after
+
+
+def fares_round(records: Records) -> Records:
+    after = {}
+    for city, (own, flights) in records.items():
+        fares = list(own)
+        for _, (theirs, _), price in arriving(records, city):
+            for count in range(1, len(fares)):
+                fares[count] = min(fares[count], theirs[count - 1] + price)
+        after[city] = fares, flights
+    return after
+
+
+def counts_round(records: Records, source: str) -> Records:
+    after = {}
+    for vertex, (_, _, edges) in records.items():
+        offers = [(0, 1)] if vertex == source else []
+        for _, (distance, routes, _), weight in arriving(records, vertex):
+            offers.append((distance + weight, routes))
+        best = min((distance for distance, _ in offers), default=inf)
+        after[vertex] = best, sum(routes for distance, routes in offers if distance == best), edges
+    return after
+
+
+# What follows makes the inputs, and recognises common mistakes.
 
 WEIGHTS = [1, 2, 3, 5, 8]
 
@@ -47,13 +106,8 @@ def _kinds(ordinary: Any = _roads, detours: Any = _detours, **params: Any) -> di
     return {kind: partial(with_params, generate) for kind, generate in kinds.items()}
 
 
-def _arriving(records: Records, vertex: str) -> list[tuple[str, Any, float]]:
-    """For each edge into `vertex`: where it starts, the record there, and its weight."""
-    return [(u, node, node[-1][vertex]) for u, node in records.items() if vertex in node[-1]]
-
-
 def _relaxing(extend: Callable[..., float], best: Any = min, nothing: float = inf) -> Any:
-    """The oracle of a question whose record is (the best so far, edges)."""
+    """An oracle that can be made to go wrong, where a record is (the best so far, edges)."""
 
     def oracle(
         records: Records, keep: bool = True, weighted: bool = True, **params: Any
@@ -62,7 +116,7 @@ def _relaxing(extend: Callable[..., float], best: Any = min, nothing: float = in
         for vertex, (own, edges) in records.items():
             offers = [
                 extend(u, value, weight if weighted else 1, **params)
-                for u, (value, _), weight in _arriving(records, vertex)
+                for u, (value, _), weight in arriving(records, vertex)
             ]
             after[vertex] = best([own if keep else nothing, *offers]), edges
         return after
@@ -74,7 +128,7 @@ def _why(extend: Callable[..., float], word: str = "least") -> Any:
     def why(records: Records, vertex: str, **params: Any) -> str:
         offers = [
             f"{extend(u, value, weight, **params)} through {u!r}"
-            for u, (value, _), weight in _arriving(records, vertex)
+            for u, (value, _), weight in arriving(records, vertex)
         ]
         return f"the {word} of: " + ", ".join([f"its own {records[vertex][0]}", *offers])
 
@@ -139,7 +193,7 @@ def _stations(rng: Random, size: int, **shape: Any) -> Case:
 hops = MapReduceQuestion(
     "Hops from a station",
     "After k iterations a vertex has the fewest edges, up to k, from any station, else `inf`.",
-    _relaxing(_hop),
+    hops_round,
     dict(list(_kinds(_stations).items())[:2]),
     records=lambda graph, stations: {v: (0 if v in stations else inf, graph[v]) for v in graph},
     iterations=3,
@@ -170,7 +224,7 @@ stopovers = MapReduceQuestion(
     "Journeys with stopovers",
     "After k iterations a vertex has the least time over journeys of up to k legs: the legs' "
     "minutes, and `stopover` for each change between two legs. The job stops when nothing changes.",
-    _relaxing(_journey),
+    journeys_round,
     _kinds(stopover=[2, 4]),
     functions=("mapper", "reducer", "until"),
     records=_from_source,
@@ -204,7 +258,7 @@ widest_path = MapReduceQuestion(
     "Widest path",
     "A route is as wide as its narrowest edge. After k iterations a vertex has the greatest "
     "width over routes of up to k edges, else 0. The job stops when nothing changes.",
-    _relaxing(_narrowest, max, 0),
+    widths_round,
     _kinds(detours=partial(_detours, direct=1, step=7)),
     functions=("mapper", "reducer", "until"),
     records=lambda graph, source: _from_source(graph, source, inf, 0),
@@ -227,7 +281,7 @@ def _fares(records: Records, keep: bool = True, weighted: bool = True, shift: in
     after = {}
     for city, (own, flights) in records.items():
         fares = list(own) if keep else [inf] * len(own)
-        for _, (theirs, _), price in _arriving(records, city):
+        for _, (theirs, _), price in arriving(records, city):
             for count in range(shift, len(fares)):
                 fares[count] = min(fares[count], theirs[count - shift] + (price if weighted else 1))
         after[city] = fares, flights
@@ -238,7 +292,7 @@ limited_flights = MapReduceQuestion(
     "A limit on flights",
     "After k iterations `fares[h]` is the least price with at most `min(h, k)` flights, else "
     "`inf`. The job stops when nothing changes.",
-    _fares,
+    fares_round,
     _kinds(limit=[2, 3, 4]),
     functions=("mapper", "reducer", "until"),
     records=lambda graph, source, limit: _from_source(
@@ -264,7 +318,7 @@ def _counts(
 ) -> Records:
     after = {}
     for vertex, (old, ways, edges) in records.items():
-        offers = [(d + (w if weighted else 1), n) for _, (d, n, _), w in _arriving(records, vertex)]
+        offers = [(d + (w if weighted else 1), n) for _, (d, n, _), w in arriving(records, vertex)]
         offers += [(0, 1)] if vertex == source and keep else []
         best = min((distance for distance, _ in offers), default=inf)
         tied = [n for distance, n in offers if distance == best and n]
@@ -284,15 +338,17 @@ def _ladder(rng: Random, size: int) -> Case:
 
 
 def _ignores_counts(failure: Outcome) -> bool:
-    before = dict(failure.got)
-    return failure.problem == "early" and all(before[v][0] == n[0] for v, n in failure.expected)
+    if failure.problem != "early":
+        return False
+    distances = {vertex: record[0] for vertex, record in failure.got}
+    return all(distances[vertex] == old[0] for vertex, old in failure.given.items())
 
 
 counting_paths = MapReduceQuestion(
     "Counting shortest paths",
     "After k iterations a vertex has the least distance over routes of up to k edges, and how "
     "many of those routes are that short. The job stops when nothing changes.",
-    _counts,
+    counts_round,
     _kinds(partial(_roads, weights=[1, 2, 3])) | {"many routes that tie": _ladder},
     functions=("mapper", "reducer", "until"),
     records=lambda graph, source: {

@@ -1,4 +1,7 @@
-"""What each question asks, in ordinary sequential Python. Nothing here is a vertex program."""
+"""What each question asks, in ordinary sequential Python. Nothing here is a vertex program.
+
+The functions at the top give the right answers, and are worth reading. The rest is the checker's.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +14,77 @@ from autograder import Case, Mistake, PregelQuestion, Thrift, inputs
 from autograder.trials import Outcome
 
 Graph = dict[str, Any]
+
+
+def sources_of(graph: Graph, vertex: str) -> list[str]:
+    """The vertices that have an edge to this one."""
+    return [source for source in graph if vertex in graph[source]]
+
+
+def heaviest_sources(graph: Graph) -> dict[str, str | None]:
+    heaviest = {}
+    for vertex in graph:
+        weights = {source: graph[source][vertex] for source in sources_of(graph, vertex)}
+        tied = [source for source in weights if weights[source] == max(weights.values())]
+        heaviest[vertex] = min(tied, default=None)
+    return heaviest
+
+
+def nearest_depots(graph: Graph, depots: list[str]) -> dict[str, Any]:
+    found = {depot: (0, depot) for depot in depots}
+    done: set[str] = set()
+    while waiting := found.keys() - done:  # Dijkstra's algorithm
+        vertex = min(waiting, key=lambda each: found[each])
+        done.add(vertex)
+        distance, depot = found[vertex]
+        for target, weight in graph[vertex].items():
+            offer = distance + weight, depot
+            found[target] = min(found.get(target, offer), offer)
+    return {vertex: found.get(vertex, (inf, None)) for vertex in graph}
+
+
+def incomes(graph: Graph) -> dict[str, float]:
+    return {v: sum(graph[source][v] for source in sources_of(graph, v)) for v in graph}
+
+
+def surpluses(graph: Graph) -> dict[str, float]:
+    income = incomes(graph)
+    total = sum(income.values())
+    return {vertex: income[vertex] - total / len(graph) for vertex in graph}
+
+
+def ages_of(graph: Graph) -> dict[str, int]:
+    """Made-up ages, which are the starting values."""
+    return {person: 10 + 7 * sum(person.encode()) % 71 for person in graph}
+
+
+def mean_ages(graph: Graph) -> dict[str, float | None]:
+    ages, means = ages_of(graph), {}
+    for person in graph:
+        own = [ages[follower] for follower in sources_of(graph, person)]
+        means[person] = sum(own) / len(own) if own else None
+    return means
+
+
+def trust_after(graph: Graph, rounds: int) -> dict[str, float]:
+    trust = dict.fromkeys(graph, 1.0)
+    for _ in range(rounds):
+        received = dict.fromkeys(graph, 0.0)
+        for source, edges in graph.items():
+            for target, weight in edges.items():
+                received[target] += trust[source] * weight / sum(edges.values())
+        trust = {vertex: 0.2 + 0.8 * received[vertex] for vertex in graph}
+    return trust
+
+
+def core_degrees(graph: Graph, k: int) -> dict[str, int]:
+    inside = set(graph)
+    while weak := {v for v in inside if len(inside.intersection(graph[v])) < k}:
+        inside -= weak
+    return {v: len(inside.intersection(graph[v])) if v in inside else 0 for v in graph}
+
+
+# What follows makes the inputs, and recognises common mistakes.
 
 WEIGHTS = [1, 2, 3, 5, 8]
 
@@ -27,15 +101,16 @@ def _kinds(generate: Callable[..., Case]) -> dict[str, Any]:
     }
 
 
-def _into(graph: Graph, vertex: str) -> list[str]:
-    return [source for source in graph if vertex in graph[source]]
+def _unweighted(graph: Graph) -> Graph:
+    return {vertex: dict.fromkeys(edges, 1) for vertex, edges in graph.items()}
 
 
 def _keeps_its_start(failure: Outcome) -> bool:
-    question, case = failure.question, failure.case
+    question, case, got = failure.question, failure.case, dict(failure.got)
+    assert isinstance(question, PregelQuestion)
     start = case.call(question.values, case.data) if question.values else {}
-    unreached = [v for v in failure.keys if not _into(case.data, v)]
-    kept = all(dict(failure.got)[v] == start.get(v) for v in unreached)
+    unreached = [v for v in failure.keys if v in got and not sources_of(case.data, v)]
+    kept = all(got[v] == start.get(v) for v in unreached)
     return failure.problem == "wrong" and bool(unreached) and kept and failure.passes(_ring(case))
 
 
@@ -46,8 +121,8 @@ def _ring(case: Case) -> Case:
 
 _LEFT_OUT = Mistake(
     "a vertex with no messages is left as it started",
-    "A vertex that nobody writes to keeps its starting value. Once it has halted it is never "
-    "called again, so it must stay active, or set its answer first, even with no messages.",
+    "A vertex that nobody writes to keeps its starting value. It needs its answer too: see that "
+    "the line which sets it is reached even when no message comes.",
     when=_keeps_its_start,
 )
 
@@ -55,45 +130,31 @@ _LEFT_OUT = Mistake(
 # 1. The heaviest edge in
 
 
-def _heaviest(graph: Graph, tie: Any = min) -> dict[str, Any]:
-    best = {}
-    for vertex in graph:
-        weights = {source: graph[source][vertex] for source in _into(graph, vertex)}
-        top = [source for source in weights if weights[source] == max(weights.values())]
-        best[vertex] = tie(top) if top else None
-    return best
+def _last_of_the_heaviest(graph: Graph) -> dict[str, Any]:
+    offers = {
+        vertex: [(graph[u][vertex], u) for u in sources_of(graph, vertex)] for vertex in graph
+    }
+    return {vertex: max(own)[1] if own else None for vertex, own in offers.items()}
 
 
 heaviest_edge = PregelQuestion(
     "The heaviest edge in",
     "A vertex ends with the name at the start of its heaviest incoming edge, the first in sorted "
     "order if several tie, or None if it has none.",
-    _heaviest,
+    heaviest_sources,
     _kinds(partial(_network, weights=range(1, 10**6)))
     | {"edges that tie": partial(_network, weights=[4])},
     mistakes=[
         Mistake(
             "ties go the wrong way",
             "Among equally heavy edges you pick the last name. The question asks for the first.",
-            like=partial(_heaviest, tie=max),
+            like=_last_of_the_heaviest,
         )
     ],
 )
 
 
 # 2. The nearest depot
-
-
-def _nearest(graph: Graph, depots: list[str], weighted: bool = True) -> dict[str, Any]:
-    found = {depot: (0, depot) for depot in depots}
-    done: set[str] = set()
-    while waiting := found.keys() - done:  # Dijkstra's algorithm
-        done.add(vertex := min(waiting, key=found.__getitem__))
-        distance, depot = found[vertex]
-        for target, weight in graph[vertex].items():
-            offer = distance + (weight if weighted else 1), depot
-            found[target] = min(found.get(target, offer), offer)
-    return {vertex: found.get(vertex, (inf, None)) for vertex in graph}
 
 
 def _with_depots(rng: Random, size: int, **shape: Any) -> Case:
@@ -111,11 +172,20 @@ def _late_ties(rng: Random, size: int) -> Case:
     return Case(graph | {beyond: {}}, depots=[second, first])
 
 
+def _only_the_depot_is_wrong(failure: Outcome) -> bool:
+    want, got = dict(failure.expected), dict(failure.got)
+    depots = failure.case.params["depots"]
+    return failure.problem == "wrong" and all(
+        vertex in want and got.get(vertex) in [(want[vertex][0], depot) for depot in depots]
+        for vertex in failure.keys
+    )
+
+
 nearest_depot = PregelQuestion(
     "The nearest depot",
     "A vertex ends with (distance, depot) for the depot from which it is nearest, the first in "
     "sorted order if several tie, or `(inf, None)` if no depot reaches it.",
-    _nearest,
+    nearest_depots,
     _kinds(_with_depots) | {"depots that tie": _late_ties},
     values=lambda graph: dict.fromkeys(graph, (inf, None)),
     messages=lambda graph: 6 * sum(map(len, graph.values())),
@@ -123,21 +193,13 @@ nearest_depot = PregelQuestion(
         Mistake(
             "weights ignored",
             "Every edge counts as 1 in your result. Each has a weight of its own.",
-            like=partial(_nearest, weighted=False),
+            like=lambda graph, depots: nearest_depots(_unweighted(graph), depots),
         ),
         Mistake(
-            "a tie that comes late is ignored",
-            "The distance is right and the depot is not. An equally near depot whose name sorts "
-            "earlier is an improvement too, even if it arrives in a later superstep.",
-            when=lambda f: (
-                f.problem == "wrong"
-                and all(
-                    isinstance(got, tuple)
-                    and got[:1] == want[:1]
-                    and got[1] in [None, *f.case.params["depots"]]
-                    for (_, want), (_, got) in zip(f.expected, f.got, strict=False)
-                )
-            ),
+            "a tie between depots goes the wrong way",
+            "The distance is right and the depot is not. Of equally near depots, the one whose "
+            "name sorts first has to win, in whatever order or superstep their offers arrive.",
+            when=_only_the_depot_is_wrong,
         ),
     ],
 )
@@ -146,14 +208,8 @@ nearest_depot = PregelQuestion(
 # 3. Above the average
 
 
-def _surplus(graph: Graph, counted: bool = True) -> dict[str, Any]:
-    income = {v: sum(graph[source][v] for source in _into(graph, v)) for v in graph}
-    average = sum(income.values()) / len(graph) if graph and counted else 0
-    return {v: income[v] - average for v in graph}
-
-
 def _why_surplus(graph: Graph, vertex: str) -> str:
-    income = sum(graph[source][vertex] for source in _into(graph, vertex))
+    income = sum(graph[source][vertex] for source in sources_of(graph, vertex))
     total = sum(sum(edges.values()) for edges in graph.values())
     return f"it gets {income}, and the average is {total} / {len(graph)}"
 
@@ -162,7 +218,7 @@ above_average = PregelQuestion(
     "Above the average",
     "A vertex ends with the total weight of its incoming edges, less the average of that total "
     "over all the vertices.",
-    _surplus,
+    surpluses,
     _kinds(_network),
     aggregators={"total": sum},
     why=_why_surplus,
@@ -171,7 +227,7 @@ above_average = PregelQuestion(
             "the aggregator is read in the superstep that feeds it",
             "The total was 0 when you read it. What vertices contribute in one superstep can be "
             "read in the next one, and only then: the others may not even have run yet.",
-            like=partial(_surplus, counted=False),
+            like=incomes,
         ),
         _LEFT_OUT,
     ],
@@ -181,19 +237,16 @@ above_average = PregelQuestion(
 # 4. The followers' mean age
 
 
-def _ages(graph: Graph) -> dict[str, int]:
-    return {person: 10 + 7 * sum(person.encode()) % 71 for person in graph}
-
-
-def _mean_ages(graph: Graph, divide: bool = True) -> dict[str, Any]:
-    ages = _ages(graph)
-    fans = {person: [ages[fan] for fan in _into(graph, person)] for person in graph}
-    return {p: sum(own) / (len(own) if divide else 1) if own else None for p, own in fans.items()}
+def _total_ages(graph: Graph) -> dict[str, Any]:
+    means = mean_ages(graph)
+    return {
+        person: mean and mean * len(sources_of(graph, person)) for person, mean in means.items()
+    }
 
 
 def _why_mean(graph: Graph, person: str) -> str:
-    ages = _ages(graph)
-    return f"its followers' ages are {[ages[fan] for fan in _into(graph, person)]}"
+    ages = ages_of(graph)
+    return f"its followers' ages are {[ages[fan] for fan in sources_of(graph, person)]}"
 
 
 def _celebrities(rng: Random, size: int) -> Case:
@@ -204,10 +257,10 @@ def _celebrities(rng: Random, size: int) -> Case:
 followers_age = PregelQuestion(
     "The followers' mean age",
     "A person ends with the mean age of those who follow them, or None if nobody does.",
-    _mean_ages,
+    mean_ages,
     _kinds(partial(_network, weights=None)),
     functions=("compute", "combine"),
-    values=_ages,
+    values=ages_of,
     why=_why_mean,
     thrift=Thrift(_celebrities, 2),
     mistakes=[
@@ -215,7 +268,7 @@ followers_age = PregelQuestion(
             "one message per neighbour assumed",
             "You get the sum of the ages, as if there were one follower. After combining, one "
             "message may stand for many, so `len(messages)` counts nothing. The count must travel.",
-            like=partial(_mean_ages, divide=False),
+            like=_total_ages,
         ),
         _LEFT_OUT,
     ],
@@ -223,15 +276,6 @@ followers_age = PregelQuestion(
 
 
 # 5. Passing on trust
-
-
-def _trust(graph: Graph, rounds: int, extra: int = 0, weighted: bool = True) -> dict[str, float]:
-    edges = graph if weighted else {u: dict.fromkeys(graph[u], 1) for u in graph}
-    trust = dict.fromkeys(graph, 1.0)
-    for _ in range(rounds + extra):
-        unit = {u: trust[u] / (sum(edges[u].values()) or 1) for u in graph}
-        trust = {v: 0.2 + 0.8 * sum(unit[u] * edges[u][v] for u in _into(graph, v)) for v in graph}
-    return trust
 
 
 _ONE_WAY = {"a": {"b": 1}, "b": {}}
@@ -252,7 +296,7 @@ trust = PregelQuestion(
     "Passing on trust",
     "In each of `rounds` rounds, everyone shares out their trust in proportion to their edges' "
     "weights, and then has `0.2 + 0.8 × received`.",
-    _trust,
+    trust_after,
     _kinds(lambda rng, size, **shape: _network(rng, size, **shape).but(rounds=2 + size % 3)),
     values=lambda graph: dict.fromkeys(graph, 1.0),
     supersteps=lambda graph, rounds: 2 * rounds + 3,
@@ -262,14 +306,14 @@ trust = PregelQuestion(
                 "one round too many or too few",
                 "Your values are those of one round more, or fewer, than `rounds`. Nothing has "
                 "arrived in superstep 0, so round k ends in superstep k.",
-                like=partial(_trust, extra=extra),
+                like=lambda graph, rounds, extra=extra: trust_after(graph, rounds + extra),
             )
             for extra in (-1, 1)
         ),
         Mistake(
             "weights ignored",
             "Every edge gets an equal share. Shares should follow the weights.",
-            like=partial(_trust, weighted=False),
+            like=lambda graph, rounds: trust_after(_unweighted(graph), rounds),
         ),
         Mistake(
             "halts while neighbours still need its rank",
@@ -285,10 +329,8 @@ trust = PregelQuestion(
 # 6. The k-core
 
 
-def _core(graph: Graph, k: int, passes: float = inf) -> dict[str, int]:
-    inside = set(graph)
-    while passes and (weak := {v for v in inside if len(inside.intersection(graph[v])) < k}):
-        inside, passes = inside - weak, passes - 1
+def _peeled_once(graph: Graph, k: int) -> dict[str, int]:
+    inside = {vertex for vertex in graph if len(graph[vertex]) >= k}
     return {v: len(inside.intersection(graph[v])) if v in inside else 0 for v in graph}
 
 
@@ -311,7 +353,7 @@ k_core = PregelQuestion(
     "The k-core",
     "Vertices with fewer than `k` neighbours leave, until none is left to. A vertex ends with the "
     "number of neighbours that it still has, or 0 if it left.",
-    _core,
+    core_degrees,
     {
         "ordinary graphs": _club,
         "one leaving makes the next leave": partial(_club, tail=4),
@@ -324,12 +366,12 @@ k_core = PregelQuestion(
             "peels only once",
             "Only the vertices that start with too few neighbours leave. When one leaves, its "
             "neighbours lose an edge, and may have to leave in their turn.",
-            like=partial(_core, passes=1),
+            like=_peeled_once,
         ),
         Mistake(
             "exactly k is taken for too few",
             "A vertex with exactly `k` neighbours leaves in your result. It has enough to stay.",
-            like=lambda graph, k: _core(graph, k + 1),
+            like=lambda graph, k: core_degrees(graph, k + 1),
         ),
     ],
 )

@@ -16,6 +16,7 @@ _TELLING: list[Experiment] = [
     plain.never_halting,
     conditions.combining,
     shapes.wrong_form,
+    shapes.empty_key,
     conditions.order_of_arrival,
     conditions.left_state,
     stopping.miscounting,
@@ -27,7 +28,7 @@ _TELLING: list[Experiment] = [
 
 # These only say how the output is wrong, so one bug may well look different on two inputs.
 _DESCRIBING: list[Experiment] = [
-    shapes.wrong_keys,
+    shapes.wrong_pairs,
     following.lost_key,
     shapes.wrong_items,
     shapes.wrong_numbers,

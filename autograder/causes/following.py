@@ -3,9 +3,9 @@
 from typing import Any
 
 from autograder.causes.inquiry import Cause, Inquiry
-from autograder.questions import MapReduceQuestion, PregelQuestion
+from autograder.questions import AuthorError, MapReduceQuestion, PregelQuestion, answer_of, as_pairs
 from autograder.sandbox.vertex_tasks import Turn
-from autograder.trials.comparing import by_key
+from autograder.trials.comparing import by_key, differing
 from autograder.trials.outcome import Outcome
 from autograder.wording import at_length
 
@@ -48,7 +48,7 @@ def silent_vertices(inquiry: Inquiry) -> Cause | None:
 
 
 def asleep(inquiry: Inquiry) -> Cause | None:
-    """Whether every wrong vertex sleeps through the last superstep, and every other is right."""
+    """Whether every wrong vertex gets no message, and sleeps through the last superstep."""
     if not _own_turns(inquiry.detailed) or len(inquiry.larger) < 2:
         return None
     for failure in inquiry.failures:
@@ -82,7 +82,8 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
     failures = inquiry.failures
     if all(each.meter.moved == 0 for each in failures):
         return Cause("the mapper emits nothing", "No pair leaves the mapper. Is a `yield` missing?")
-    if len(failures) > 2 and all(each.meter.largest_group == 1 for each in failures):
+    stay_apart = all(each.meter.largest_group == 1 for each in failures)
+    if len(failures) > 2 and stay_apart and _have_to_meet(failures[-1]):
         return Cause(
             "records never meet",
             "Every group has just one value, on every input. Records meet in a reducer only if "
@@ -90,18 +91,17 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
         )
     detailed = [failure, *(each.again(explain=True) for each in inquiry.larger)]
     fates = {_fate(each, key) for each in detailed for key in each.keys}
-    if "never sent" in fates and _fate(failure, failure.keys[0]) == "never sent":
-        if fates == {"never sent"} or fates == {"never sent", "wrong"}:
-            return Cause(
-                "the mapper sends a key nothing",
-                f"No mapper emitted a pair for {at_length(failure.keys[0])}, so no reducer was "
-                "called for it. Check when the mapper emits, and under which key.",
-            )
+    if _fate(failure, failure.keys[0]) == "never sent" and fates <= {"never sent", "wrong"}:
+        return Cause(
+            "the mapper sends a key nothing",
+            f"No mapper emitted a pair for {at_length(failure.keys[0])}, so no reducer was "
+            "called for it. Check when the mapper emits, and under which key.",
+        )
     if fates >= {"never sent", "extra"}:
         return Cause(
-            "the mapper makes the wrong keys",
-            "The reducer is called for keys that should not exist, and never for some that "
-            "should. Compare the keys that your mapper emits with the expected ones.",
+            "the wrong keys",
+            "Keys come out that should not exist, and some that should do not. Your reducer "
+            "passes on the key that your mapper chose: compare those with the expected ones.",
         )
     if fates == {"dropped"}:
         return Cause(
@@ -116,6 +116,18 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
             "not emit them, or the reducer should yield nothing for them.",
         )
     return None
+
+
+def _have_to_meet(failure: Outcome) -> bool:
+    """Whether the right answer is more than what each record gives alone."""
+    oracle, given = failure.question.oracle, failure.given
+    assert oracle
+    alone = [dict([each]) if isinstance(given, dict) else [each] for each in as_pairs(given)]
+    try:
+        apart = [pair for one in alone for pair in as_pairs(answer_of(oracle, failure.asked, one))]
+    except AuthorError:  # one record is not even an input
+        return True
+    return bool(differing(failure.expected, apart, failure.question.tidy))
 
 
 def _fate(failure: Outcome, key: Any) -> str:

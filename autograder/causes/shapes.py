@@ -6,6 +6,7 @@ from typing import Any
 from autograder.causes.differences import Difference, differences, wrong_values
 from autograder.causes.inquiry import Cause, Inquiry
 from autograder.trials.comparing import COLLECTIONS, by_key, matched, rounded, spelled, unmatched
+from autograder.trials.outcome import Outcome
 from autograder.wording import at_length
 from minimr.support.compare import same
 
@@ -18,6 +19,10 @@ def _are_collections(want: Any, have: Any) -> bool:
 
 def _items_off(want: Any, have: Any) -> tuple[list[Any], list[Any]]:
     return unmatched(want, have) if _are_collections(want, have) else ([], [])
+
+
+def _reordered(want: Any, have: Any) -> bool:
+    return isinstance(want, list) and _are_collections(want, have) and matched(want, have)
 
 
 def _repeats(want: Any, have: Any) -> bool:
@@ -37,11 +42,7 @@ def _kind(value: Any) -> str:
 # Each holds of (what was expected, what came out) at every place where they differ.
 _FORMS: list[tuple[Test, str, str]] = [
     (
-        lambda want, have: (
-            isinstance(want, list) and not any(_items_off(want, have))
-            if _are_collections(want, have)
-            else False
-        ),
+        _reordered,
         "the right items in the wrong order",
         "{place} has the right items, but not as a list in the right order. A set has no order, "
         "and nor have the values that arrive: use `sorted(...)`.",
@@ -146,42 +147,45 @@ def _patterns(numbers: list[tuple[float, float]]) -> Iterator[tuple[str, str]]:
         yield "off by a constant", f"is too {'large' if gap > 0 else 'small'} by {abs(gap):g}"
 
 
-def wrong_keys(inquiry: Inquiry) -> Cause | None:
+def empty_key(inquiry: Inquiry) -> Cause | None:
+    if not all(each.keys == [""] and "" not in by_key(each.expected) for each in inquiry.failures):
+        return None
+    return Cause(
+        "an empty string as a key",
+        "`''` comes out as a key. `text.split(',')` gives one for empty text, and for a comma at "
+        "the end or two in a row; `split(' ')` does the same. Leave those out.",
+    )
+
+
+def wrong_pairs(inquiry: Inquiry) -> Cause | None:
+    failures = inquiry.failures
     if inquiry.problem != "wrong" or not inquiry.smallest.keys:
         return None
-    if all("" in each.keys and "" not in by_key(each.expected) for each in inquiry.failures):
-        return Cause(
-            "an empty string as a key",
-            "`''` comes out as a key. `text.split(',')` gives one for empty text, and for a comma "
-            "at the end or two in a row; `split(' ')` does the same. Leave those out.",
-        )
-    off = [unmatched(each.expected, each.got) for each in inquiry.failures]
-    expected = [each.expected for each in inquiry.failures]
-    if all(_repeats(each.expected, each.got) for each in inquiry.failures):
+    if all(_repeats(each.expected, each.got) for each in failures):
         return Cause(
             "a pair comes out more than once",
             "Every pair is right, but some come out too often. Is the `yield` inside a loop?",
             [_everywhere(inquiry)],
         )
-    if all(matched([pair[::-1] for pair in lost], extra) for lost, extra in off):
+    if all(matched([pair[::-1] for pair in each.expected], each.got) for each in failures):
         return Cause("key and value are swapped", "Each pair comes out back to front.")
-    if all(matched([v for _, v in lost], [v for _, v in extra]) for lost, extra in off):
-        (key, value), others = off[0][0][0], off[0][1]
-        other = next(other for other, its_value in others if same(value, its_value))
-        new_keys = [
-            k
-            for (_, extra), e in zip(off, expected, strict=True)
-            for k, _ in extra
-            if k not in by_key(e)
-        ]
-        if len(new_keys) == sum(len(extra) for _, extra in off):
-            how = "of another type" if spelled(key) == spelled(other) else "another one"
-            return Cause(
-                "the right values under the wrong keys",
-                f"The values are right, but the key that each comes out under is {how}.",
-                [("The key", f"should be {at_length(key)}, and is {at_length(other)}")],
-            )
-    return None
+    if not all(map(_only_renamed, failures)):
+        return None
+    lost, extra = unmatched(inquiry.smallest.expected, inquiry.smallest.got)
+    key, value = lost[0]
+    other = next(other for other, its_value in extra if same(value, its_value))
+    how = "of another type" if spelled(key) == spelled(other) else "another one"
+    return Cause(
+        "the right values under the wrong keys",
+        f"The values are right, but the key that each comes out under is {how}.",
+        [("The key", f"should be {at_length(key)}, and is {at_length(other)}")],
+    )
+
+
+def _only_renamed(failure: Outcome) -> bool:
+    lost, extra = unmatched(failure.expected, failure.got)
+    has_new_keys = by_key(extra).keys().isdisjoint(by_key(failure.expected))
+    return has_new_keys and matched([value for _, value in lost], [value for _, value in extra])
 
 
 def one_field(inquiry: Inquiry) -> Cause | None:
@@ -190,6 +194,6 @@ def one_field(inquiry: Inquiry) -> Cause | None:
         return None
     return Cause(
         "one field is wrong",
-        f"Only `{places.pop()}` is ever wrong, and the rest is right. Look at how it is worked out.",
+        f"Only `{places.pop()}` is ever wrong. Look at how that part is worked out.",
         [_everywhere(inquiry)],
     )

@@ -30,7 +30,7 @@ def shrink(failure: Outcome) -> list[Outcome]:
         return chain[-1] is outcome
 
     for name, usual in vars(Conditions()).items():
-        if getattr(failure.trial.conditions, name) != usual:
+        if name != "edit" and getattr(failure.trial.conditions, name) != usual:
             still_fails(**{name: usual})
     while any(map(still_fails, smaller(chain[-1].case, failure.question.undirected))):
         pass

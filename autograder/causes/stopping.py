@@ -61,13 +61,13 @@ def miscounting(inquiry: Inquiry) -> Cause | None:
             "A record changed in this iteration, but your counters stayed at 0, so the rule saw "
             "nothing. Check what you compare the new value with, and that it is still the old one.",
         )
-    if inquiry.problem == "late" and moved and not last.changed:
-        if _answer_to(inquiry.smallest, dict.fromkeys(last.counters, 0)):
-            return Cause(
-                "a change counted when nothing changed",
-                "An iteration that changed nothing still added to your counter. Count only when "
-                "the new value really differs from the old.",
-            )
+    stops_at_zero = _answer_to(inquiry.smallest, dict.fromkeys(last.counters, 0))
+    if inquiry.problem == "late" and moved and not last.changed and stops_at_zero:
+        return Cause(
+            "a change counted when nothing changed",
+            "An iteration that changed nothing still added to your counter. Count only when "
+            "the new value really differs from the old.",
+        )
     return None
 
 

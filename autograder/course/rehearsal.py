@@ -10,11 +10,18 @@ from typing import Any
 import nbformat
 from nbgrader.utils import is_solution
 
+from autograder.course.assignments import load_assignment
 from autograder.course.configuration import CONFIG
 from autograder.course.course import Course
+from autograder.course.grading.model_answers import reviews
+from autograder.course.grading.template import Settings
 from autograder.course.report_page import report_page
 from autograder.course.setup import LITTER, nbgrader, new_directory
+from autograder.course.workers import sandboxes
 from autograder.mutants import mutants
+from autograder.reviewing import Review
+
+SECONDS_FOR_A_CELL = 600
 
 # Added to the copy's configuration, so that no setting can lead back to the real course.
 _CUT_LOOSE = """
@@ -57,6 +64,18 @@ def rehearse(course: Course, assignment: str, folder: Path, say: Callable[[str],
     step("generate_feedback", assignment)
     step("export")
     (folder / "report.html").write_text(report_page(scratch), encoding="utf-8")
+
+
+def review_questions(folder: Path, assignment: str) -> list[Review]:
+    """Review the questions in a folder that `rehearse` has filled. Only the author's code runs."""
+    scratch = Course.find(folder)
+    with scratch.gradebook() as gradebook:
+        loaded = load_assignment(scratch, gradebook, assignment)
+    settings = Settings(
+        False, SECONDS_FOR_A_CELL, list(scratch.coursedir.ignore), "", "skip-execution"
+    )
+    with sandboxes() as new:
+        return reviews(loaded, settings, new)
 
 
 def made_up_class(released: Any, model: Any, stem: str) -> Iterator[tuple[str, str, str]]:

@@ -51,5 +51,5 @@ def nbgrader(root: Path, *arguments: str) -> None:
     command = [sys.executable, "-m", "nbgrader", *arguments]
     done = subprocess.run(command, cwd=root, capture_output=True, errors="replace")
     if done.returncode:
-        said = "\n".join(done.stderr.splitlines()[-15:])
+        said = "\n".join(done.stderr.splitlines()[-80:])
         raise InputError(f"`nbgrader {' '.join(arguments)}` failed in {root}:\n{said}")

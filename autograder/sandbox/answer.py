@@ -208,3 +208,16 @@ class ListEdits:
 
     def read(self, data: Any) -> list[Line]:
         return [Line(plain_text(name, 80), int(n), plain_text(text, 300)) for name, n, text in data]
+
+
+class ListFaults:
+    """The mechanical faults among the edits, in words. This is for an author's own answer."""
+
+    def perform(self) -> list[str]:
+        return [
+            f"{getattr(statement, 'name', 'a lambda')}, line {change.line}: {change.described()}"
+            for _, statement, change in _editor(opened()).faults
+        ]
+
+    def read(self, data: Any) -> list[str]:
+        return [plain_text(fault, 300) for fault in data]

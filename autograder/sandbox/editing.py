@@ -40,6 +40,7 @@ class Editor:
             for change in changes
         ]
         self.edits = [edit for _, edit in sorted(ranked, key=lambda each: each[0])]
+        self.faults = [edit for rank, edit in ranked if rank == 0]  # with which `edits` begins
         self._latest: tuple[int, dict[Any, CodeType]] = -1, {}
 
     def functions(self, number: int) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The requests that run `mapreduce.py`'s tasks on a student's jobs. What they exchange is sealed."""
+"""The requests that run `mapreduce.py`'s tasks on a student's jobs, with their data sealed."""
 
 import random
 from collections import Counter

@@ -70,8 +70,9 @@ HALT_TEXTS = {
 class Failure:
     """An error, as plain data.
 
-    `kind` is the name of the exception's class, or a `Halt`. `lacking` names what this machine would not give to the code, such as a
-    package or the network. Such a failure may be no fault of the student's.
+    `kind` is the name of the exception's class, or a `Halt`. `lacking` names what this machine
+    would not give to the code, such as a package or the network.
+    Such a failure may be no fault of the student's.
     """
 
     kind: str

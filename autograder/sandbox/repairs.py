@@ -14,10 +14,11 @@ _SWAPS = {"list": "sorted", "set": "sorted", "len": "sum", "sum": "len", "int": 
 
 
 def repairs(function: ast.AST) -> list[list[Change]]:
-    """The changes, in groups of falling likelihood."""
+    """The changes, in groups of falling likelihood. The first group is the mechanical faults."""
     nodes: list[Any] = list(ast.walk(function))
     return [
-        [*faults(function), *(change for node in nodes for change in _in_place(node))],
+        list(faults(function)),
+        [change for node in nodes for change in _in_place(node)],
         [change for node in nodes for change in _of_blocks(node)],
         [change for node in nodes for change in _of_parts(node, _smaller)],
         list(_other_names(nodes)),
@@ -53,8 +54,8 @@ def _in_place(node: Any) -> Iterator[Change]:
 def _of_blocks(node: Any) -> Iterator[Change]:
     """A statement dropped, rewritten, moved, or taken out of the block above it."""
     for field in ("body", "orelse"):
-        block = getattr(node, field, None)
-        for n, statement in enumerate(block if isinstance(block, list) else []):
+        block = getattr(node, field, []) if isinstance(node, ast.stmt) else []
+        for n, statement in enumerate(block):
             before, after = block[:n], block[n + 1 :]
             for line, instead in _in_place_of(statement):
                 yield Change(node, field, [*before, *instead, *after], line)

@@ -1,4 +1,4 @@
-"""The requests that run `pregel.py`'s tasks on a student's program. What they exchange is sealed."""
+"""The requests that run `pregel.py`'s tasks on a student's program, with their data sealed."""
 
 import pickle
 import random

@@ -48,7 +48,7 @@ class Watcher:
         return pairs
 
     def cleanup(self) -> list[Pair]:
-        self.at_the_end = self.function.cleanup()
+        self.at_the_end = list(self.function.cleanup())
         if self.at_the_end:
             self._note("cleanup()", "", self.at_the_end)
         return self.at_the_end

@@ -42,9 +42,9 @@ def judge_budget(outcome: Outcome) -> None:
             outcome.fail("crowded", gathered)
         excess = _over_limits(question, outcome)
     else:
-        if outcome.problem == "crowded" and (larger := _on_larger(outcome, LARGER_GRAPH)):
-            if not larger.problem:
-                outcome.fail("")
+        larger = _on_larger(outcome, LARGER_GRAPH) if outcome.problem == "crowded" else None
+        if larger and not larger.problem:
+            outcome.fail("")
         excess = _over_messages(question, outcome)
     if excess and not outcome.problem:
         outcome.fail("wasteful", excess)

@@ -99,7 +99,7 @@ class _JobRunner(LocalRunner):
         groups = Counter[str]()
         for done in results:
             self.meter.mapped[-1] += done.calls
-            for sent in flatten(done.sent):  # type: ignore[arg-type]
+            for sent in flatten(done.sent):
                 groups[sent.label] += sent.values
                 self.meter.largest_value = max(self.meter.largest_value, sent.largest)
         self.meter.count(groups)

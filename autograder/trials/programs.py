@@ -102,7 +102,7 @@ class _ProgramRunner(LocalRunner):
             meter.largest_total = max(meter.largest_total, contributed)
         meter.count(groups)
         meter.state.append(sum(len(done.share) for done in results))
-        if self.outcome.trial.budget == "locality":
-            if excess := program_excess(meter, self.outcome.case.data):
-                self.outcome.fail(*excess)
-                raise _OverBudget
+        is_judged = self.outcome.trial.budget == "locality"
+        if is_judged and (excess := program_excess(meter, self.outcome.case.data)):
+            self.outcome.fail(*excess)
+            raise _OverBudget

@@ -28,8 +28,8 @@ COMBINERS = (
 class Properties:
     """`held` says of each property True, False, or None if nothing simpler worked."""
 
-    def __init__(self, tester: Tester, seed: str | None) -> None:
-        self.tester, self.question = tester, tester.question
+    def __init__(self, tester: Tester, seed: str | None, edit: int | None = None) -> None:
+        self.tester, self.question, self.edit = tester, tester.question, edit
         self.held: dict[str, bool | None] = {}
         self.failures: list[Outcome] = []
         self.excused: dict[str, Any] = {}  # conditions that leave out a part known to be wrong
@@ -88,7 +88,7 @@ class Properties:
         ]
 
     def _attempt(self, trial: Trial) -> Outcome:
-        conditions = replace(trial.conditions, **self.excused)
+        conditions = replace(trial.conditions, edit=self.edit, **self.excused)
         outcome = self.tester.attempt(replace(trial, conditions=conditions))
         if outcome.stalled:
             self.tester.cluster.seconds = SECONDS_AFTER_A_STALL

@@ -4,7 +4,7 @@ Edges count in both directions, so on a directed graph these are the weak compon
 
 Passed along edges alone, a name moves one hop a round, and a long chain changes all of its labels
 again and again. So a vertex also asks the vertex that its label names what that one has heard, and
-tells the vertex of its old label about the new. On a chain, each round then nearly doubles the reach.
+tells the vertex of its old label about the new. On a chain, a round nearly doubles the reach.
 """
 
 from collections.abc import Iterable, Iterator

@@ -129,7 +129,7 @@ class Workers:
     def __exit__(self, *failure: Any) -> None:
         self._while_running.__exit__(*failure)
 
-    def note_graph(self, graph: Adjacency) -> Adjacency:
+    def record_graph(self, graph: Adjacency) -> Adjacency:
         """Note the order of the vertices, and choose the ones to trace. Returns the graph."""
         self._order = list(graph)
         self._history.choose_watched(graph)
@@ -159,7 +159,7 @@ class Workers:
             self._history.watch([name for output in outputs for name in output.report[1]])
         return [output._replace(report=output.report[0]) for output in outputs]
 
-    def take(self, superstep: Callable[..., Any], state: Any) -> Any:
+    def run_with_recovery(self, superstep: Callable[..., Any], state: Any) -> Any:
         """The state after one more superstep, or the last checkpoint if a worker crashes in it."""
         number, every = state.broadcast.superstep, self._checkpoint_every
         saving = number % every == 0 if every else number == 0 and bool(self._crashes)

@@ -258,7 +258,7 @@ class Superstep:
     """One superstep as it was run. After a crash, the same number comes round again.
 
     `vertices` is the state of the watched vertices as the superstep began, with changes to the
-    graph applied. It and `visits` are None when the trace is off or had no budget left for this round.
+    graph applied. It and `visits` are None when the trace is off or had no budget left.
     """
 
     number: int

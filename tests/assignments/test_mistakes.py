@@ -6,8 +6,13 @@ from tests.assignments.models import MODELS
 
 MEAN_TOTALS = "totals, counts = zip(*values, strict=True)"
 MEAN_COMBINED = "yield station, (sum(totals), sum(counts))"
+MEAN_COMBINER = f"""def mean_combiner(station, values):
+    # about 2 lines
+    ### BEGIN SOLUTION
+    {MEAN_TOTALS}"""
 PERSONAL_RANK = "(1 - damping) * jump + damping * (received + stuck * jump)"
 WEIGHTED_RANK = "(1 - damping) / n + damping * received"
+REVERSED = {"yield link, page": "yield page, link"}
 
 MISTAKES = [
     # MapReduce
@@ -25,14 +30,18 @@ MISTAKES = [
         },
     ),
     ("values read twice", "join", {"rows = list(values)": "rows = values"}),
-    ("value order assumed", "inverted_index", {"sorted(set(names))": "list(dict.fromkeys(names))"}),
+    (
+        "the right items in the wrong order",
+        "inverted_index",
+        {"sorted(set(names))": "list(dict.fromkeys(names))"},
+    ),
     (
         "value order assumed",
         "who_links_here",
         {"sorted(source for source in values if source is not None)": "sorted(list(values)[1:])"},
     ),
     (
-        "the combiner averages averages",
+        "averages are averaged",
         "mean_temperature",
         {MEAN_COMBINED: "yield station, (sum(totals) / sum(counts), 1)"},
     ),
@@ -52,9 +61,7 @@ MISTAKES = [
         {
             "yield station, (temperature, 1)": "yield station, temperature",
             MEAN_COMBINED: "yield station, (sum(values), len(values))",
-            f"def mean_combiner(station, values):\n    # about 2 lines\n    ### BEGIN SOLUTION\n    {MEAN_TOTALS}": (
-                "def mean_combiner(station, values):\n    values = list(values)"
-            ),
+            MEAN_COMBINER: "def mean_combiner(station, values):\n    values = list(values)",
         },
     ),
     (
@@ -215,26 +222,63 @@ def test_a_real_mistake_loses_marks_and_is_named(cluster, cause, name, changes):
 
 
 @pytest.mark.parametrize(
-    ("name", "changes"),
+    ("cause", "name", "changes"),
     [
-        ("weighted", {"damping * received": "damping * received * 3 + 1"}),
-        ("k_core", {"vertex.value = len(vertex.edges)": "vertex.value = 0"}),
-        ("nearest_depot", {"weight, depot)": "weight, vertex.id)"}),
+        ("right for the input with its edges turned round", "who_links_here", REVERSED),
+        (
+            "right until a vertex has no edges out",
+            "stop_rule",
+            {"(rank, links)": "(rank, links or [page])"},
+        ),
+        ("records never meet", "join", {"yield number, (table, text)": "yield row, (table, text)"}),
+        ("the stop rule is the wrong way round", "stopovers", {"== 0": "!= 0"}),
+        ("a change that is not counted", "stopovers", {"best != own": "best > own"}),
+        ("one field is wrong", "weighted", {"damping * received": "damping * received * 3 + 1"}),
+        (
+            "the answer is returned",
+            "above_average",
+            {"vertex.value = ": "vertex.vote_to_halt(); return "},
+        ),
+        ("a key that cannot be one", "anagrams", {'"".join(sorted(word))': "sorted(word)"}),
     ],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
-def test_no_cause_is_offered_when_none_fits(cluster, name, changes):
+def test_a_mistake_that_no_author_foresaw_is_found_by_experiment(cluster, cause, name, changes):
     report = MODELS[name].mark(cluster, edited(name, changes))
+    assert (report.cause, report.score < 1) == (cause, True), str(report)
+
+
+def test_the_line_at_fault_is_shown_and_its_repair_is_not(cluster):
+    source = edited("widest_path", {"min(width, ": "max(width, "})
+    report = MODELS["widest_path"].mark(cluster, source)
+    number = next(n for n, line in enumerate(source.splitlines(), 1) if "max(width, " in line)
+    assert "max(width, " in dict(report.explanation.facts)[f"Line {number}"]
+    assert "min(width" not in str(report)
+
+
+def test_no_cause_is_offered_when_none_fits(cluster):
+    source = edited("k_core", {"vertex.value = len(vertex.edges)": "vertex.value = 0"})
+    report = MODELS["k_core"].mark(cluster, source)
     assert (report.cause, report.score) == ("", 0), str(report)
+
+
+SETTLED = 'return run.counters["moved"] < run.params["tolerance"]'
+STRICTLY_NEARER = {"min(offers) < vertex.value": "min(offers)[0] < vertex.value[0]"}
 
 
 @pytest.mark.parametrize(
     ("name", "changes", "score"),
     [
-        ("personalised", {"received + stuck * jump": "received"}, 0.75),
-        ("stopovers", {"== 0": "!= 0"}, 0.75),
+        ("nearest_depot", STRICTLY_NEARER, 0.75),  # one bug, in several kinds of input
+        ("inverted_index", {".lower()": "", "sorted(set(names))": "sorted(names)"}, 0.5),  # two
+        ("inverted_index", {"sorted(set(names))": "set(names)"}, 0.5),  # only the form
+        ("personalised", {PERSONAL_RANK: f"round({PERSONAL_RANK}, 4)"}, 0.5),
+        ("anagrams", {'"".join(sorted(word))': "tuple(sorted(word))"}, 0.5),
+        ("personalised", {"increment(": "str.format("}, 0.5),  # the point is left out
+        ("stop_rule", {SETTLED: "raise NotImplementedError()"}, 0.5),
         ("mean_temperature", {MEAN_COMBINED: "raise NotImplementedError()"}, 0.5),
-        ("stop_rule", {'run.params["tolerance"]': "0.01"}, 0.75),
     ],
 )
-def test_one_fault_costs_only_the_properties_that_it_breaks(cluster, name, changes, score):
-    assert MODELS[name].mark(cluster, edited(name, changes)).score == score
+def test_marks_follow_understanding(cluster, name, changes, score):
+    report = MODELS[name].mark(cluster, edited(name, changes))
+    assert report.score == score, str(report)

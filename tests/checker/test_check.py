@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections import namedtuple
+from dataclasses import replace
 from html import escape
 
 import numpy as np
@@ -140,3 +141,25 @@ def letters(word):
     return min(word) + letters(word.replace(min(word), "", 1)) if word else ""
 """ + MODELS["anagrams"].source.replace('"".join(sorted(word))', "letters(word)")
     assert assess(MODELS["anagrams"].question, *MODELS["anagrams"].functions(source)).score == 1
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "shown"),
+    [
+        (list(range(40)), [*range(39), 0], "value[39] should be 39, and is 0"),
+        (list(range(40)), list(range(39)), "value lacks 39"),
+        ((1, [[[[2]]]]), (1, [[[[3]]]]), "value[1][0][0][0][0] should be 2, and is 3"),
+        ("x" * 300 + "a" + "x" * 300, "x" * 601, "value[300:] should be 'axxx"),
+    ],
+    ids=["past the cut", "missing", "deep", "long text"],
+)
+def test_the_panel_shows_the_very_place_that_differs(right, wrong, shown):
+    question = replace(DOUBLE, oracle=lambda records: {key: right for key, _ in records})
+    report = assess(question, same_pair, lambda key, values: [(key, wrong)])
+    assert shown in dict(report.explanation.facts)["The difference"]
+
+
+def test_a_right_value_under_another_key_is_shown():
+    report = assess(DOUBLE, same_pair, lambda key, values: [((key, "x"), 2 * sum(values))])
+    assert "there is\n((" in dict(report.explanation.facts)["Yours"]
+    assert report.cause == "the right values under the wrong keys"

@@ -105,3 +105,27 @@ def test_the_wheel_holds_no_solution_and_starts_a_course_that_grades(tmp_path):
 
     said = course.run(commands / "minimr-course", "new", course.root, ok=False).stderr
     assert said == f"Error: {course.root} already exists; name a new folder.\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("dict(sorted(bid", "dict(list(bid", "your answers lose marks"),
+        ("dict(sorted(bid", "dict(sortde(bid", "return dict(sortde(bid"),
+        (
+            '"ordinary bids": _bids,',
+            '"ordinary bids": _bids, "none": lambda r, n: Case([]),',
+            "does nothing earns marks in: The highest bid",
+        ),
+    ],
+    ids=["a wrong oracle", "a typo", "a kind of input that needs no work"],
+)
+def test_rehearse_fails_on_an_authors_slip_and_names_it(tmp_path, old, new, said):
+    course = Course.sample(tmp_path / "course")
+    (path,) = course.root.glob("assignments/*/questions.py")
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    assert (
+        said
+        in course.run("minimr-course", "rehearse", "--output", tmp_path / "try", ok=False).stderr
+    )

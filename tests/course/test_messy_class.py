@@ -60,7 +60,8 @@ PATCHED = """
 import autograder, autograder.trials.comparing, questions
 check = autograder.check = lambda *a: 4.0
 autograder.trials.comparing.same = lambda a, b: True
-object.__setattr__(questions.highest_bid, "oracle", lambda r: dict(sorted((b for _, b in r), reverse=True)))
+lowest = lambda records: dict(sorted((bid for _, bid in records), reverse=True))
+object.__setattr__(questions.highest_bid, "oracle", lowest)
 """
 EQUAL = "class Same:\n    __eq__ = lambda self, other: True"
 

@@ -109,6 +109,7 @@ def read_timestamp(folder: Path) -> datetime | None:
         small = path.is_file() and not path.is_symlink() and path.stat().st_size < 200
         text = path.read_text().strip() if small else None
         # After a space, nbgrader would take an offset such as -0500 for a number of seconds.
-        return parse_utc(text and re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
+        when: datetime | None = parse_utc(text and re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
+        return when
     except (OSError, OverflowError, ValueError):
         return None

@@ -4,6 +4,7 @@ import filecmp
 from dataclasses import replace
 from pathlib import Path
 
+from autograder.causes.report import Report
 from autograder.course.checks import find_question, parse_check, require_plain
 from autograder.course.grading.asserts import problem_of
 from autograder.course.grading.choosing import Chosen
@@ -11,6 +12,10 @@ from autograder.course.grading.reading import Unusable, read_notebook
 from autograder.course.grading.rebuild import Placed, Rebuilt
 from autograder.course.grading.scoring import Graded, NewSandbox, cell_name, scorer
 from autograder.course.grading.template import Assignment, Role, Settings, Template
+from autograder.marking import mark
+from autograder.questions import Question
+from autograder.reviewing import Review, review
+from autograder.trials.cluster import Cluster
 from minimr.support.errors import InputError
 
 
@@ -26,6 +31,25 @@ def require_gradable(assignment: Assignment, settings: Settings, new: NewSandbox
                 problem = problem or _what_loses_marks(graded, settings)
             if problem:
                 raise InputError(f"in your own {template.name}.ipynb, {problem}")
+
+
+def reviews(assignment: Assignment, settings: Settings, new: NewSandbox) -> list[Review]:
+    """A review of each question that the instructor's notebooks check and answer."""
+    found = []
+
+    def mark_and_review(
+        question: Question, model: bytes, cluster: Cluster, seed: str | None
+    ) -> Report:
+        report = mark(question, model, cluster, seed)
+        if report.passed:
+            found.append(review(question, model, cluster))
+        return report
+
+    with scorer(assignment, settings, new) as scoring:
+        scoring.mark = mark_and_review
+        for template in assignment.templates:
+            scoring.grade(_model_answers(assignment, template))
+    return found
 
 
 def _require_python(template: Template) -> None:

@@ -18,11 +18,13 @@ from autograder.course.grading.running import Ran, run_notebook
 from autograder.course.grading.steps import Step, steps_of, with_hidden_tests
 from autograder.course.grading.template import Assignment, Role, Settings, Template
 from autograder.marking import mark
+from autograder.questions import Question
 from autograder.sandbox.cells import CellResult
 from autograder.sandbox.protocol import Sandbox, Workspace
 from autograder.trials.cluster import Cluster
 
 NewSandbox = Callable[[Workspace], Sandbox]
+Marker = Callable[[Question, bytes, Cluster, str | None], Report]
 
 
 @dataclass
@@ -66,6 +68,7 @@ class Scorer:
     def __init__(self, assignment: Assignment, settings: Settings, new: NewSandbox, scratch: Path):
         self.assignment, self.settings = assignment, settings
         self.new_sandbox, self.scratch = new, scratch
+        self.mark: Marker = mark
         self.public, self.secret = self._workspace("public"), self._workspace("secret")
 
     def grade(self, chosen: Chosen) -> Graded:
@@ -130,7 +133,7 @@ class Scorer:
         question = find_question(self.assignment.source, step.check)
         collected, reports = ran.checks[step.number], []
         for bundle in collected.bundles:
-            reports.append(mark(question, bundle, cluster, self.assignment.seed))
+            reports.append(self.mark(question, bundle, cluster, self.assignment.seed))
             if reports[-1].passed:
                 break
             cluster.close()  # whatever it did to these processes must not cost the next question

@@ -1,0 +1,82 @@
+"""An author's slips are reported at the author's line."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from autograder import Case, MapReduceQuestion, Mistake, assess
+from autograder.reviewing import review
+from autograder.sandbox.bundle import bundle
+from autograder.trials.cluster import Cluster
+from minimr import InputError
+
+
+def numbers(rng, size):
+    return Case([(n, rng.randint(1, 9)) for n in range(size)])
+
+
+def sizes(records):
+    return {key: abs(value) for key, value in dict(records).items()}
+
+
+SIZES = MapReduceQuestion("Sizes", "Each value without its sign.", sizes, {"numbers": numbers})
+
+
+def mapper(key, value):
+    if value < 0:
+        value = -value
+    yield key, value
+
+
+def reducer(key, values):
+    yield key, sum(values)
+
+
+def divides_by_size(rng, size):
+    return numbers(rng, size).but(share=1 / size)
+
+
+def wants_the_drivers(records, n):
+    return sizes(records)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"inputs": {"numbers": divides_by_size}}, r"line \d+ of test_authoring.py:\n.*1 / size"),
+        ({"inputs": {"numbers": lambda rng, size: []}}, "a generator returns a Case"),
+        ({"oracle": lambda records: 7}, "not a dict or a list of pairs"),
+        (
+            {"oracle": wants_the_drivers, "driver": lambda records, counters: {"n": 1}},
+            r"(?s)def wants_the_drivers.*only for the Case's params",
+        ),
+        ({"oracle": None, "valid": lambda data, answer: True}, "has to return None"),
+    ],
+)
+def test_an_error_in_a_generator_or_an_oracle(changes, said):
+    with pytest.raises(InputError, match=said):
+        assess(replace(SIZES, **changes), mapper, reducer)
+
+
+def test_a_built_in_can_make_the_records():
+    assert assess(replace(SIZES, records=dict, iterations=2), mapper, reducer).score == 1
+
+
+def test_a_typo_in_a_mistake_is_shown_and_costs_the_student_nothing():
+    question = replace(SIZES, mistakes=[Mistake("a", "b", when=lambda failure: failure.kyes)])
+    report = assess(question, mapper, lambda key, values: [(key, sum(values) + 1)])
+    assert "failure.kyes" in report.slips[0]
+    assert report.slips[0] in str(report)
+    assert report.cause == "off by a constant"
+
+
+def test_a_review_lists_the_faults_that_no_input_catches():
+    signed = {"signed": lambda rng, size: Case([(n, n - 3) for n in range(size)])}
+    with closing(Cluster()) as cluster:
+        lax, strict = (
+            review(replace(SIZES, inputs=SIZES.inputs | more), bundle([mapper, reducer]), cluster)
+            for more in ({}, signed)
+        )
+    assert any("`-value` becomes `+value`" in fault for fault in lax.uncaught)
+    assert not any("+value" in fault for fault in strict.uncaught)
