@@ -166,7 +166,7 @@ def _loses_links(failure: Outcome) -> bool:
         return (trial.round, trial.meter.moved, trial.meter.largest_group) == (1, 2, 1)
     values = [value.split() if isinstance(value, str) else value for _, value in trial.got]
     lost = [isinstance(v, tuple | list) and not any(v[1:]) for v in values]
-    return trial.problem == "wrong" and all(lost) and trial.meter.moved > 0
+    return trial.problem == "wrong" and bool(lost) and all(lost)
 
 
 def _orphans_vanish(failure: Outcome) -> bool:

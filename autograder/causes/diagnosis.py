@@ -30,6 +30,7 @@ _TELLING: list[Experiment] = [
 _DESCRIBING: list[Experiment] = [
     shapes.wrong_pairs,
     following.lost_key,
+    following.value_not_kept,
     shapes.wrong_items,
     shapes.wrong_numbers,
     shapes.one_field,

@@ -66,6 +66,32 @@ def asleep(inquiry: Inquiry) -> Cause | None:
     )
 
 
+def value_not_kept(inquiry: Inquiry) -> Cause | None:
+    """Whether the wrong vertices had their answers and lost them, or never had a new value."""
+    if not _own_turns(inquiry.detailed) or len(inquiry.larger) < 2:
+        return None
+    detailed = [each.again(explain=True) for each in inquiry.failures]
+    if not any(turn.value != turn.before for each in detailed for turn in each.meter.turns):
+        return Cause(
+            "the value is never set",
+            "No vertex ever changes `vertex.value`, which is its result. Either no line assigns "
+            "to it, or every vertex halts or branches away before that line.",
+        )
+    if all(_had_its_answer(each, key) for each in detailed for key in each.keys):
+        return Cause(
+            "a right value is overwritten",
+            "Each wrong vertex ends some superstep with the right value, and changes it later. "
+            "Compute is called again whenever the vertex is active or gets a message.",
+        )
+    return None
+
+
+def _had_its_answer(failure: Outcome, vertex: Any) -> bool:
+    turns = [turn for turn in failure.meter.turns if turn.vertex == vertex]
+    due = at_length(dict(failure.expected).get(vertex))
+    return any(turn.value == due != turn.before for turn in turns)
+
+
 def _own_turns(failure: Outcome) -> list[Turn]:
     if failure.problem != "wrong" or not failure.keys:
         return []
@@ -82,8 +108,13 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
     failures = inquiry.failures
     if all(each.meter.moved == 0 for each in failures):
         return Cause("the mapper emits nothing", "No pair leaves the mapper. Is a `yield` missing?")
-    stay_apart = all(each.meter.largest_group == 1 for each in failures)
-    if len(failures) > 2 and stay_apart and _have_to_meet(failures[-1]):
+    if not any(each.got for each in failures) and not _stay_apart(failures):
+        return Cause(
+            "the reducer never yields",
+            "The reducer is called, and nothing ever comes out of it. Is its `yield` missing, or "
+            "under a condition that the values shown never meet?",
+        )
+    if len(failures) > 2 and _stay_apart(failures) and _have_to_meet(failures[-1]):
         return Cause(
             "records never meet",
             "Every group has just one value, on every input. Records meet in a reducer only if "
@@ -116,6 +147,10 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
             "not emit them, or the reducer should yield nothing for them.",
         )
     return None
+
+
+def _stay_apart(failures: list[Outcome]) -> bool:
+    return all(each.meter.largest_group == 1 for each in failures)
 
 
 def _have_to_meet(failure: Outcome) -> bool:

@@ -1,5 +1,7 @@
 """Causes that the failure itself shows, with no experiment."""
 
+import re
+
 from autograder.causes.inquiry import Cause, Inquiry
 from autograder.questions import PregelQuestion
 from minimr.support.errors import Code
@@ -60,6 +62,8 @@ _BY_ERROR: dict[str, Cause] = {
         "function's `def`, after a `*`; anything else has to be defined or imported.",
     ),
 }
+
+_MISMATCHES = "TypeError", "ValueError", "AttributeError", "IndexError", "KeyError"
 
 _NEVER_RETURNS = Cause(
     "a function that never returns",
@@ -152,5 +156,17 @@ def unforeseen_value(inquiry: Inquiry) -> Cause | None:
             "a division by zero",
             "This line divides by a count or a total, which for the record or vertex shown is 0. "
             "That case needs handling of its own.",
+        )
+    if error.kind == "ValueError" and re.search(r"(min|max)\(\).* empty", error.text):
+        return Cause(
+            "the least or greatest of nothing",
+            "This line takes the `min` or `max` of a list that is empty for the key or vertex "
+            "shown. Not every one is sent something, so that case needs handling of its own.",
+        )
+    if error.kind in _MISMATCHES and error.role and len(inquiry.larger) >= 3:
+        return Cause(
+            "a value is not what the line takes it for",
+            "This is no rare case: it fails on input after input, as a value has another type or "
+            "shape than the line expects. Set it beside what the function was given.",
         )
     return None

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -46,8 +47,7 @@ class ComputeDone(NamedTuple):
     share: bytes
     mail: list[bytes]
     report: Computed
-    messages: list[tuple[str, int]]  # how many went to each vertex
-    requests: int
+    messages: list[tuple[str, int]]  # how many went to each vertex, with requests to change it
     largest: int  # the bytes of one message or request, if they were weighed
     turns: list[Turn]
 
@@ -79,12 +79,13 @@ class Compute:
         groups = [group for mail in output.sent for group in mail.messages.items()]
         requests = [request for mail in output.sent for request in mail.requests]
         things = [message for _, messages in groups for message in messages] + requests
+        counts = Counter(label(request.vertex) for request in requests)
+        counts.update({label(target): len(messages) for target, messages in groups})
         return ComputeDone(
             seal(output.kept),
             [seal(mail) for mail in output.sent],
             output.report[0],
-            [(label(target), len(messages)) for target, messages in groups],
-            len(requests),
+            list(counts.items()),
             max((len(seal(each)) for each in things), default=0) if orders.weigh else 0,
             turns,
         )
@@ -92,14 +93,13 @@ class Compute:
     def read(self, data: Any) -> list[ComputeDone]:
         results = []
         for each, _ in zip(data, self.inputs, strict=True):
-            share, mail, (busy, contributed), messages, requests, largest, turns = each
+            share, mail, (busy, contributed), messages, largest, turns = each
             results.append(
                 ComputeDone(
                     sealed(share),
                     [sealed(mail[worker]) for worker in range(self.attempt.workers)],
                     Computed(bool(busy), dict(contributed)),
                     [(str(target), int(count)) for target, count in messages],
-                    int(requests),
                     int(largest),
                     [Turn.read(turn) for turn in turns],
                 )
