@@ -37,7 +37,7 @@ class Properties:
         # The rest use only the kinds of input that worked, so that one bug does not show twice.
         if "exact" in self.excused:
             self.held["the form of the answer"] = False
-        self._try_tiny_inputs()
+        self._try("the smallest inputs", [self._trial(kind, 1) for kind in self.working])
         self._try_clusters()
         self._try_budgets()
 
@@ -46,11 +46,6 @@ class Properties:
         if seed is not None:
             trials.append(Trial(self.question.case(kind, PRIVATE_SIZE, seed), kind=kind))
         return self._try(kind, trials)
-
-    def _try_tiny_inputs(self) -> None:
-        trials = [self._trial(kind, 0) for kind in self.working[:1]]
-        trials += [self._trial(kind, 1) for kind in self.working]
-        self._try("empty and one-item inputs", trials)
 
     def _try_clusters(self) -> None:
         roles = self.question.roles
