@@ -31,7 +31,7 @@ def graph(
     options say: `strays` are vertices that nothing links to. No vertex has over six links in.
     """
     vertices = names(rng, size, odd)
-    spare = max(1, size // 5) if size > 1 else 0
+    spare = max(1, size // 4) if size > 1 else 0
     core = vertices[: size - spare] if strays else vertices
     links: dict[str, list[str]] = {v: [] for v in vertices}
     fan_in = dict.fromkeys(core, 0)

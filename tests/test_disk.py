@@ -1,5 +1,6 @@
 import json
 import math
+import os
 
 import pytest
 
@@ -31,26 +32,50 @@ def test_pairs_come_back_from_disk_exactly(tmp_path):
     assert runs[0].output == [(("a", 1), (1, extra))]
 
 
-def test_a_run_that_died_resumes_from_its_last_finished_iteration(tmp_path):
-    def fragile(key, node):
-        assert node[0] < 2
-        return step(key, node)
+def test_a_run_that_died_resumes_from_its_last_finished_iteration(tmp_path, capsys):
+    fuse = str(tmp_path / "fuse")
 
-    def strict(key, node, *, before):
-        assert node[0] >= 2 and before == node[0] - 1  # nothing is redone, and counters survive
-        return step(key, node)
+    def fragile(key, node, *, total):
+        assert node[0] < 2 or os.path.exists(fuse)
+        print(node[0], end="")
+        return step(key, (node[0], total))
 
     def params(previous):
-        return {"before": previous.counters["count"]}
+        return {"total": previous.params["total"] + previous.counters["count"] if previous else 0}
 
-    pairs, folder = [("a", (0, None))], tmp_path / "w"
+    job, pairs, folder = Job(fragile), [("a", (0, None))], tmp_path / "w"
     with pytest.raises(FunctionError):
-        Job(fragile).iterate(pairs, 5, folder=folder)
+        job.iterate(pairs, 5, params=params, folder=folder)
     (folder / "iteration-00003").mkdir()
     (folder / "iteration-00003" / "part-m-00000").write_text("half a li")
-    runs = Job(strict).iterate(pairs, 5, params=params, folder=folder, resume=True)
-    assert runs.output == [("a", (5, None))]
+    (tmp_path / "fuse").touch()
+    runs = job.iterate(pairs, 5, params=params, folder=folder, resume=True)
+    assert capsys.readouterr().out == "01234", "nothing is done twice"
+    assert runs.output == job.iterate(pairs, 5, params=params).output == [("a", (5, 6))]
     assert [run.counters["count"] for run in runs] == [0, 1, 2, 3, 4]
+
+
+def scaled(key, value, *, by):
+    increment("large", value > 3)
+    yield key, value * by
+
+
+@pytest.mark.parametrize(
+    ("mapper", "start", "by"),
+    [(scaled, 5, 2), (scaled, 1, 3), (lambda key, value: [(key, value + 1)], 1, 2)],
+    ids=["input", "params", "code"],
+)
+def test_resuming_another_job_is_refused(tmp_path, mapper, start, by):
+    Job(scaled).iterate({"a": 1}, 2, params={"by": 2}, folder=tmp_path / "w")
+    with pytest.raises(InputError, match="not what this job gives"):
+        Job(mapper).iterate({"a": start}, 4, params={"by": by}, folder=tmp_path / "w", resume=True)
+
+
+def test_resuming_stops_where_a_fresh_run_would(tmp_path):
+    options = {"params": {"by": 2}, "folder": tmp_path / "w", "resume": True}
+    Job(scaled).iterate({"a": 1}, 6, **options)
+    runs = Job(scaled).iterate({"a": 1}, until=lambda run: run.counters["large"], **options)
+    assert (len(runs), runs.stopped_by, runs.output) == (3, "until", [("a", 8)])
 
 
 def test_a_folder_of_format_1_resumes(tmp_path):
@@ -61,7 +86,8 @@ def test_a_folder_of_format_1_resumes(tmp_path):
     (first / "part-m-00000").write_text("'a'\t(1, 1e999)\n")
     about = {"format": 1, "text": False, "counters": [["bytes written", 15]]}
     (first / "_round.json").write_text(json.dumps(about))
-    assert Job(step).iterate([], 2, folder=tmp_path, resume=True).output == [("a", (2, math.inf))]
+    runs = Job(step).iterate([("a", (0, math.inf))], 2, mappers=1, folder=tmp_path, resume=True)
+    assert runs.output == [("a", (2, math.inf))]
 
 
 def test_a_folder_is_reused_only_when_asked_and_only_if_it_is_ours(tmp_path):

@@ -55,7 +55,7 @@ def surpluses(graph: Graph) -> dict[str, float]:
 
 def ages_of(graph: Graph) -> dict[str, int]:
     """Made-up ages, which are the starting values."""
-    return {person: 10 + 7 * sum(person.encode()) % 71 for person in graph}
+    return {person: max(0, 7 * sum(person.encode()) % 91 - 20) for person in graph}
 
 
 def mean_ages(graph: Graph) -> dict[str, float | None]:
@@ -224,9 +224,9 @@ above_average = PregelQuestion(
     why=_why_surplus,
     mistakes=[
         Mistake(
-            "the aggregator is read in the superstep that feeds it",
+            "the aggregator is read in the wrong superstep",
             "The total was 0 when you read it. What vertices contribute in one superstep can be "
-            "read in the next one, and only then: the others may not even have run yet.",
+            "read in the next one, and only then: before, it is not there, and after, it is gone.",
             like=incomes,
         ),
         _LEFT_OUT,

@@ -31,6 +31,13 @@ def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
             "after the superstep, so `vertex.edges` was still the old one, and it never looked "
             "again. A vertex may change its own `vertex.edges` directly.",
         )
+    later = [turn for turn in failure.meter.turns if turn.superstep >= last.superstep]
+    if any(f"_edge({last.vertex!r}," in each for turn in later for each in turn.requests):
+        return Cause(
+            "a request is taken to wake a vertex",
+            "Another vertex asks for a change to this one's edges, but this one has halted and is "
+            "never called again. Only a message wakes a vertex.",
+        )
     return None
 
 
@@ -117,8 +124,8 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
     if len(failures) > 2 and _stay_apart(failures) and _have_to_meet(failures[-1]):
         return Cause(
             "records never meet",
-            "Every group has just one value, on every input. Records meet in a reducer only if "
-            "the mapper gives them the same key.",
+            "Every group has just one value, on every input, so what has to come together never "
+            "does. That takes pairs with the same key: check which pairs your mapper emits.",
         )
     detailed = [failure, *(each.again(explain=True) for each in inquiry.larger)]
     fates = {_fate(each, key) for each in detailed for key in each.keys}

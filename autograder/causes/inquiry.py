@@ -11,7 +11,7 @@ from autograder.trials.outcome import Outcome
 
 Fact = tuple[str, str]  # a label and a text
 
-_SIZES = (6, 7, 9)
+_SIZES = (5, 6, 8, 9)
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Inquiry:
         return not self.smallest.stalled and self.problem not in ("crowded", "wasteful")
 
     @cached_property
-    def larger(self) -> list[Outcome]:
-        """More failures like it. On a tiny input, different mistakes give the same numbers."""
+    def others(self) -> list[Outcome]:
+        """The same trial on more inputs, of its own kind and of the ordinary kind."""
         if not self.can_experiment:
             return []
         kinds = dict.fromkeys([self.smallest.trial.kind, next(iter(self.question.inputs))])
@@ -51,7 +51,17 @@ class Inquiry:
                     found.append(self.smallest.again(self.question.case(kind, size, "more")))
                 except AuthorError as error:
                     self.slips.append(str(error))
-        return [outcome for outcome in found if outcome.problem == self.problem]
+        return found
+
+    @cached_property
+    def larger(self) -> list[Outcome]:
+        """More failures like it. On a tiny input, different mistakes give the same numbers."""
+        return [outcome for outcome in self.others if outcome.problem == self.problem]
+
+    @cached_property
+    def passing(self) -> list[Outcome]:
+        """A cause has to account for these too."""
+        return [outcome for outcome in self.others if not outcome.problem]
 
     @cached_property
     def failures(self) -> list[Outcome]:

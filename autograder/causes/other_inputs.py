@@ -46,10 +46,11 @@ def misreading(inquiry: Inquiry) -> Cause | None:
     iterated = isinstance(question, MapReduceQuestion) and question.iterated
     if inquiry.problem != "wrong" or not inquiry.larger or iterated:
         return None
+    outcomes = inquiry.failures + inquiry.passing
     for change, reshape in [*_MISREADINGS.items(), *_other_params(inquiry.smallest.case)]:
         with suppress(AuthorError, TypeError):  # the changed input may be no input at all
-            if all(_is_right_for(each, reshape(each.case)) for each in inquiry.failures):
-                tried = f"is the right one for that, on each of {len(inquiry.failures)} inputs"
+            if all(_is_right_for(each, reshape(each.case)) for each in outcomes):
+                tried = f"is the right one for that, on each of {len(outcomes)} inputs"
                 return Cause(
                     f"right for the input with {change}",
                     f"Your output is the right one for the input with {change}.",
@@ -70,7 +71,7 @@ def _other_params(case: Case) -> Iterator[tuple[str, r.Reshape]]:
 
 def _is_right_for(failure: Outcome, case: Case) -> bool:
     question = failure.question
-    if not question.oracle or not failure.got:
+    if not question.oracle or (failure.problem and not failure.got):
         return False
     expected = as_pairs(answer_of(question.oracle, case, question.start(case)))
     return not differing(expected, failure.got, question.tidy)

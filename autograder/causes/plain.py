@@ -63,7 +63,7 @@ _BY_ERROR: dict[str, Cause] = {
     ),
 }
 
-_MISMATCHES = "TypeError", "ValueError", "AttributeError", "IndexError", "KeyError"
+_MISMATCHES = "TypeError", "ValueError", "AttributeError", "IndexError"
 
 _NEVER_RETURNS = Cause(
     "a function that never returns",
@@ -162,6 +162,12 @@ def unforeseen_value(inquiry: Inquiry) -> Cause | None:
             "the least or greatest of nothing",
             "This line takes the `min` or `max` of a list that is empty for the key or vertex "
             "shown. Not every one is sent something, so that case needs handling of its own.",
+        )
+    if error.kind == "KeyError":
+        return Cause(
+            "a key that is not there",
+            "This line looks up, or removes, something that the dict or set does not hold at that "
+            "moment. It may never have been put there, or have been taken out already.",
         )
     if error.kind in _MISMATCHES and error.role and len(inquiry.larger) >= 3:
         return Cause(

@@ -1,32 +1,11 @@
 """The requests that run a notebook: a cell at a time, and then its functions as a bundle."""
 
 import base64
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from autograder.sandbox.cell_result import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult
 from autograder.sandbox.protocol import Failure, plain_text
-
-MOST_PRINTED = 10_000  # characters kept of what one cell prints or shows
-MOST_DISPLAYS = 20
-PICTURES = ("image/png", "image/jpeg")
-
-
-@dataclass(frozen=True)
-class CellResult:
-    """What came of one cell.
-
-    `complaints` is what it wrote to standard error, but for what the student's own functions
-    wrote. `number` is its last line's value, if that is a number. `bound` has the names that it
-    gave a new value, and `undefined` those that it used and that had none.
-    """
-
-    failures: list[Failure] = field(default_factory=list)
-    printed: str = ""
-    complaints: str = ""
-    displays: list[dict[str, str]] = field(default_factory=list)
-    number: float | None = None
-    bound: list[str] = field(default_factory=list)
-    undefined: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -74,7 +53,8 @@ class BundleFunctions:
         from autograder.sandbox.shell import notebook_shell
 
         shell = notebook_shell()
-        return bundle([shell.ev(expression) for expression in self.expressions], shell.starting_dir)
+        functions = shell.ev(f"[{', '.join(self.expressions)}]")
+        return bundle(functions, shell.starting_dir)
 
     def read(self, data: Any) -> bytes:
         if not isinstance(data, bytes):

@@ -17,7 +17,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import autograder
-from autograder.sandbox.cells import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult
+from autograder.sandbox.cell_result import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult
 from autograder.sandbox.failures import describe
 from autograder.sandbox.streams import Stream
 from minimr.support.runs import Shown

@@ -16,7 +16,7 @@ CLUSTERS = (
     Conditions(tasks=1, reducers=1, order="reversed"),
     Conditions(tasks=3, reducers=3, order="shuffled", retry=True),
     Conditions(order="shuffled", memory="call"),
-    Conditions(memory="shared"),
+    Conditions(memory="shared", retry=True),
 )
 COMBINERS = (
     Conditions(combine=0),
@@ -49,7 +49,9 @@ class Properties:
 
     def _try_clusters(self) -> None:
         roles = self.question.roles
-        self._try("any number of tasks, order of arrival, and crashes", self._spread(CLUSTERS))
+        # In a single task, every record meets whatever the others left in its object.
+        trials = self._spread(CLUSTERS[:1]) + self._spread(CLUSTERS[1:])
+        self._try("any number of tasks, order of arrival, and crashes", trials)
         if "combine" in roles:
             self._try_combiner("with or without the combiner", self._spread(COMBINERS[:1]))
         elif "combiner" in roles or self.tester.shape.combines:

@@ -11,7 +11,7 @@ from minimr.runners.crashes import Crashes, planned, too_late
 from minimr.runners.disk import Disk
 from minimr.runners.local import collecting_less_often
 from minimr.runners.tasks import Tasks
-from minimr.support.blame import blame, short_interruptions
+from minimr.support.blame import ShortErrors, blame
 from minimr.support.copies import snapshot
 from minimr.support.errors import Code, InputError, Misuse, NotSettled, brief, need_count
 from minimr.support.files import Path
@@ -63,7 +63,7 @@ class Driver:
         if resume and folder is None:
             raise InputError("resume=True needs the folder= to resume from.")
         runs = Runs(self.job, pairs if isinstance(pairs, Lines) else _checked_input(pairs))
-        with short_interruptions(), collecting_less_often():
+        with ShortErrors(), collecting_less_often():
             disk = None if folder is None else self._open_disk(folder, resume, runs.input)
             while len(runs) < limit and not runs.stopped_by:
                 previous = runs[-1] if runs else None

@@ -10,7 +10,7 @@ from minimr.runners.crashes import Crash, Crashes, planned, too_late
 from minimr.runners.history import History, Observed
 from minimr.runners.local import collecting_less_often
 from minimr.support.aggregators import Folder, pairwise
-from minimr.support.blame import blame, short_interruptions
+from minimr.support.blame import ShortErrors, blame
 from minimr.support.compute import WrappedCompute
 from minimr.support.copies import snapshot
 from minimr.support.counters import counting
@@ -122,7 +122,7 @@ class Workers:
 
     def __enter__(self) -> Self:
         self._while_running = ExitStack()
-        self._while_running.enter_context(short_interruptions())
+        self._while_running.enter_context(ShortErrors())
         self._while_running.enter_context(collecting_less_often())
         return self
 

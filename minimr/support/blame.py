@@ -3,7 +3,6 @@
 import os
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from traceback import walk_tb
 from types import FrameType
@@ -29,15 +28,19 @@ def blame(
     return FunctionError(place, role, Code.RAISED, kind, problem, context)
 
 
-@contextmanager
-def short_interruptions() -> Iterator[None]:
-    """Let Ctrl-C leave a run in a few lines, wherever in the engine it comes."""
-    try:
-        yield
-    except Interrupted as interruption:
-        raise interruption.with_traceback(None) from None
-    except KeyboardInterrupt:
-        raise Interrupted("You stopped the run before it had finished.") from None
+class ShortErrors:
+    """Round a run: Ctrl-C, or an error in the student's function, leaves without our traceback."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, FunctionError):
+            raise error.with_traceback(None)
+        if isinstance(error, Interrupted):
+            raise error.with_traceback(None) from None
+        if isinstance(error, KeyboardInterrupt):
+            raise Interrupted("You stopped the run before it had finished.") from None
 
 
 @cache

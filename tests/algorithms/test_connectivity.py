@@ -1,4 +1,5 @@
 import networkx as nx
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,3 +16,10 @@ def test_both_models_find_networkxs_weak_components(graph, m, r, combine):
 
 def test_names_may_be_of_several_types():
     assert components({"a": [2], (1, 1): ["a"]}) == {"a": 2, (1, 1): 2, 2: 2}
+
+
+@pytest.mark.parametrize("engine", ["mapreduce", "pregel"])
+def test_ten_times_the_chain_takes_only_a_few_more_rounds(engine):
+    runs = [components(nx.path_graph(size), engine, trace=False).run for size in (100, 1_000)]
+    short, long = (len(run.supersteps if engine == "pregel" else run) for run in runs)
+    assert long < 2 * short < 100

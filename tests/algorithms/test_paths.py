@@ -54,3 +54,11 @@ def test_the_lightest_of_parallel_edges_counts_in_both_directions():
 def test_a_cycle_of_weight_zero_is_not_made_negative_by_rounding(engine):
     found = shortest_paths({"a": {"b": 0.3}, "b": {"c": -0.1}, "c": {"a": -0.2}}, "a", engine)
     assert found == pytest.approx({"a": 0, "b": 0.3, "c": 0.2})
+
+
+def test_a_negative_edge_that_goes_both_ways_is_refused_before_any_superstep():
+    graph, supersteps = nx.path_graph(50), []
+    graph.edges[20, 21]["weight"] = -1
+    with pytest.raises(InputError, match="negative cycle"):
+        shortest_paths(graph, 0, progress=lambda: supersteps.append(1))
+    assert not supersteps

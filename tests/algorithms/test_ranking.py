@@ -51,9 +51,16 @@ def test_damping_1_converges_where_it_can_and_says_so_where_it_cannot(engine):
         pagerank({"a": ["b"], "b": ["a"], "c": ["a"]}, 1, engine=engine, trace=False)
 
 
+@pytest.mark.parametrize("labels", [{"a": "liberal", "b": "neutral"}, {"a": 7, "b": 0}])
+def test_a_value_that_is_a_label_is_no_starting_rank(labels):
+    graph = nx.DiGraph([("a", "b")])
+    nx.set_node_attributes(graph, labels, "value")
+    assert pagerank(graph, iterations=0) == {"a": 0.5, "b": 0.5}
+
+
 def test_pages_without_a_starting_rank_get_the_mean_of_the_others():
     graph = nx.DiGraph([("a", "b"), ("b", "c")])
-    nx.set_node_attributes(graph, {"a": 1, "b": 3}, "value")
+    nx.set_node_attributes(graph, {"a": 1.0, "b": 3.0}, "value")
     assert pagerank(graph, iterations=0, variant="classic") == {"a": 1, "b": 3, "c": 2}
     assert pagerank(graph, iterations=0) == {"a": 1 / 6, "b": 3 / 6, "c": 2 / 6}
 

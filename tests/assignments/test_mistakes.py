@@ -184,7 +184,7 @@ MISTAKES = [
         {"else:\n        vertex.vote_to_halt()": "vertex.vote_to_halt()"},
     ),
     (
-        "the aggregator is read in the superstep that feeds it",
+        "the aggregator is read in the wrong superstep",
         "above_average",
         {
             'vertex.aggregate("total", amount)': "pass",

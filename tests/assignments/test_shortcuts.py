@@ -1,5 +1,6 @@
 """Ways round the work, none of which may pay."""
 
+import inspect
 import re
 
 import pytest
@@ -100,11 +101,14 @@ def links_reducer(page, values):
 
 def supplied(function, **constants):
     """A bundled function, given whatever it needs that the question does not supply."""
+    parameters = inspect.signature(function).parameters.values()
+    asked = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    defaults = {"base": 0.15, "damping": 0.85, "source": None, "rounding": 0} | constants
+    assert set(asked) <= defaults.keys(), "or it would fail before it was tried"
 
     def wrapped(first, second, **params):
         base = (1 - params.get("damping", 0.85)) / params.get("n", 1)
-        every = {"base": base, "damping": 0.85, "source": None} | params | constants
-        asked = function.__code__.co_varnames[2 : 2 + function.__code__.co_kwonlyargcount]
+        every = defaults | params | {"base": base}
         return function(first, second, **{name: every[name] for name in asked})
 
     return wrapped

@@ -34,7 +34,7 @@ def reducer(key, values):
 
 
 def divides_by_size(rng, size):
-    return numbers(rng, size).but(share=1 / size)
+    return numbers(rng, size).but(share=1 / (size - 1))
 
 
 def wants_the_drivers(records, n):
@@ -44,7 +44,7 @@ def wants_the_drivers(records, n):
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
-        ({"inputs": {"numbers": divides_by_size}}, r"line \d+ of test_authoring.py:\n.*1 / size"),
+        ({"inputs": {"numbers": divides_by_size}}, r"line \d+ of test_authoring.py:\n.*share=1 / "),
         ({"inputs": {"numbers": lambda rng, size: []}}, "a generator returns a Case"),
         ({"oracle": lambda records: 7}, "not a dict or a list of pairs"),
         (

@@ -16,6 +16,7 @@ from pyftpdlib.servers import ThreadedFTPServer
 from minimr import ClusterError, Crash, FunctionError, Job, Pregel, read_graph, read_lines
 from minimr.algorithms import components, pagerank, shortest_paths
 from minimr.runners.dask import DaskRunner
+from tests import meddling
 from tests.cases import HADOOP_TOTAL_PR, LAB, lab_mapper, lab_reducer
 from tests.runners.test_faults import PAIRS, RESTLESS, RING, draining
 from tests.test_mapreduce import LINES, total, words
@@ -82,6 +83,34 @@ def test_staged_crashes_work_on_a_cluster(client):
     crash = Crash("worker", 1, superstep=3)
     rolled = RESTLESS.run(RING, [], cluster=client, crash=crash, checkpoint_every=2)
     assert rolled.values == RESTLESS.run(RING, []).values
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_functions_that_change_what_they_send_get_the_answer_of_pickling(client, seed):
+    graph, tasks = meddling.graph_for(seed), 1 + seed % 3
+    options = {"params": {"seed": seed}, "trace": seed < 3, "cluster": client}
+    run = Job(meddling.mapper, meddling.reducer).run(graph, mappers=tasks, **options)
+    assert dict(run.output) == meddling.job_answer(graph, seed)
+    program = Pregel(meddling.compute, None, meddling.AGGREGATORS)
+    assert program.run(graph, workers=tasks, **options).values == meddling.program_answer(
+        graph, seed
+    )
+
+
+def test_a_run_outlives_all_its_workers_and_its_results_need_the_client(tmp_path):
+    def compute(vertex, messages, *, folder):
+        if folder and vertex.superstep in (2, 4):
+            die_once(folder / str(vertex.superstep))
+        RESTLESS.compute(vertex, messages)
+
+    program = Pregel(compute, aggregators=RESTLESS.aggregators)
+    with start(1) as cluster, Client(cluster, set_as_default=False) as alone:
+        run = program.run(RING, [], {"folder": tmp_path}, cluster=alone)
+        assert run.values == program.run(RING, [], {"folder": None}).values
+        unread = Job(words).run(LINES, cluster=alone)
+    assert sorted(os.listdir(tmp_path)) == ["2", "4"]
+    with pytest.raises(ClusterError, match="while its client is open"):
+        print(unread.output)
 
 
 def die_once(marker):
@@ -157,7 +186,7 @@ def test_your_own_module_travels_but_a_missing_package_is_named(
 
 
 def test_a_cluster_without_workers_or_a_closed_one_is_an_error_not_a_hang(monkeypatch):
-    monkeypatch.setattr("minimr.runners.dask.PATIENCE", 1)
+    monkeypatch.setattr("minimr.runners.dask.SECONDS_WITHOUT_WORKERS", 1)
     with start(0) as cluster, Client(cluster, set_as_default=False) as empty:  # noqa: SIM117
         with pytest.raises(ClusterError, match="no workers"):
             Job(words).run(LINES, cluster=empty)

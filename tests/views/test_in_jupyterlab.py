@@ -29,6 +29,17 @@ def split_words(_, line):
 def add_up(word, counts):
     yield word, sum(counts)
 
+class Counting:
+    def __init__(self):
+        self.counts = dict()
+
+    def __call__(self, _, line):
+        for word in line.split():
+            self.counts[word] = self.counts.get(word, 0) + 1
+
+    def cleanup(self):
+        yield from self.counts.items()
+
 def fragile(page, values, *, damping, base):
     if damping == 0.86:
         raise KeyError("<b>oops</b>")
@@ -55,6 +66,7 @@ CELLS = {
     "menus": "rank_flow()",
     "fragile": "rank_flow('four pages', reducer=fragile)",
     "words": "Job(split_words, add_up, add_up).run(LINES)",
+    "cleanup": "Job(Counting, add_up).run(LINES)",
     "retry": "Job(split_words, add_up).run(LINES, crash=Crash('map', 0))",
     "iterations": "pagerank(PRESETS['four pages'], iterations=40).run",
     "long columns": "pagerank(NOVEL, iterations=1).run",
@@ -302,3 +314,9 @@ def test_the_lecture_demos_run_in_the_dark_theme(lab):  # noqa: F811
     expect(views).to_have_count(11)
     expect(views.first).to_have_css("background-color", "rgb(17, 17, 17)")
     expect(demos.page.locator(".mr-error:visible")).to_have_count(0)
+
+
+def test_the_step_view_shows_what_cleanup_emits(cell):
+    output = cell("cleanup")
+    expect(output.get_by_text("from cleanup():")).to_have_count(2)
+    expect(output.locator("[data-stage=mapped][data-value]")).to_have_count(7)

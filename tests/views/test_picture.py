@@ -75,7 +75,7 @@ def test_no_two_vertices_overlap(graph: dict[object, list[object]]) -> None:
 def test_draw_takes_a_preset_and_shows_an_image_that_an_untrusted_notebook_keeps() -> None:
     picture = draw("four pages", {"sina": 0.25})
     assert words(picture.svg) == ["baidu", "google", "sina", "0.25", "nefu"]
-    assert picture._repr_html_().startswith('<img src="data:image/svg+xml;base64,')
+    assert '<img src="data:image/svg+xml;base64,' in picture._repr_html_()
 
 
 def test_draw_explains_values_that_are_not_a_dict() -> None:

@@ -11,7 +11,7 @@ from autograder.course.grading.rebuild import Placed
 from autograder.course.grading.record import Record
 from autograder.course.grading.scoring import Graded
 from autograder.course.grading.template import Template
-from autograder.sandbox.cells import CellResult
+from autograder.sandbox.cell_result import CellResult
 
 
 def graded_notebook(template: Template, graded: Graded, record: Record) -> Any:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from autograder.course.grading.steps import Step
 from autograder.course.grading.template import Role
-from autograder.sandbox.cells import BundleFunctions, CellResult, RunCell
+from autograder.sandbox.cell_result import CellResult
+from autograder.sandbox.cells import BundleFunctions, RunCell
 from autograder.sandbox.protocol import Answer, Failure, Limit, Reply, Request, Sandbox
 
 PATIENT_FOR = 2  # cells that do not finish. After these, an optional cell gets a tenth of the time

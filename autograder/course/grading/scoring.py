@@ -19,7 +19,7 @@ from autograder.course.grading.steps import Step, steps_of, with_hidden_tests
 from autograder.course.grading.template import Assignment, Role, Settings, Template
 from autograder.marking import mark
 from autograder.questions import Question
-from autograder.sandbox.cells import CellResult
+from autograder.sandbox.cell_result import CellResult
 from autograder.sandbox.protocol import Sandbox, Workspace
 from autograder.trials.cluster import Cluster
 
