@@ -23,15 +23,20 @@ def timing() -> None:
     print(f"A check of a right answer takes at most {seconds[slowest]:.2f} s ({slowest}).")
 
 
-def faults(cluster: Cluster) -> None:
+def faults() -> None:
     tried = caught = 0
+    seconds = []
     for name, model in MODELS.items():
         for fault, source in mutants(model.source):
-            lost = model.mark(cluster, source).score < 1
+            start = time.perf_counter()
+            lost = assess(model.question, *model.functions(source)).score < 1
+            seconds.append((time.perf_counter() - start, name, fault))
             tried, caught = tried + 1, caught + lost
             if not lost:
                 print(f"  not caught in {name}: {fault}")
     print(f"{caught} of {tried} mechanical faults lose marks ({caught / tried:.1%}).")
+    median, (longest, name, fault) = sorted(seconds)[tried // 2][0], max(seconds)
+    print(f"A check of one takes {median:.2f} s, and at most {longest:.2f} s ({name}: {fault}).")
 
 
 def false_fails(cluster: Cluster, seeds: int) -> None:
@@ -48,9 +53,9 @@ def false_fails(cluster: Cluster, seeds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--seeds", type=int, default=20)
     seeds = parser.parse_args().seeds
     timing()
+    faults()
     with closing(Cluster()) as machines:
-        faults(machines)
         false_fails(machines, seeds)

@@ -108,7 +108,7 @@ def _first_that_fits(inquiry: Inquiry, table: list[tuple[Test, str, str]]) -> Ca
 
 
 def _everywhere(inquiry: Inquiry) -> tuple[str, str]:
-    return "That is so", f"wherever your output is wrong, on {len(inquiry.failures)} input(s)"
+    return "The cause fits", f"every wrong result, on {len(inquiry.failures)} failing input(s)"
 
 
 def wrong_form(inquiry: Inquiry) -> Cause | None:
@@ -194,6 +194,6 @@ def one_field(inquiry: Inquiry) -> Cause | None:
         return None
     return Cause(
         "one field is wrong",
-        f"Only `{places.pop()}` is ever wrong. Look at how that part is worked out.",
+        f"Only `{places.pop()}` is ever wrong, so the fault is in how that part is worked out.",
         [_everywhere(inquiry)],
     )
