@@ -10,7 +10,7 @@ from autograder.trials.tester import Tester
 
 PUBLIC_SIZES = (3, 5, 6, 8)
 PRIVATE_SIZE = 7
-SECONDS_AFTER_A_STALL = 0.25
+SECONDS_AFTER_A_STALL = 0.1
 
 CLUSTERS = (
     Conditions(tasks=1, reducers=1, order="reversed"),
