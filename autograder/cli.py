@@ -74,13 +74,13 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
     reviews = review_questions(folder, assignment)
     for review in reviews:
         _show_review(review)
-    if float(rows["untouched"]["score"]) > 0:
-        raise InputError("A notebook that nobody has touched earns marks. See its feedback.")
     if generous := [review.title for review in reviews if review.blank_score > 0]:
         raise InputError(
             f"An answer that does nothing earns marks in: {', '.join(generous)}. "
             "One kind of input there needs no work."
         )
+    if float(rows["untouched"]["score"]) > 0:
+        raise InputError("A notebook that nobody has touched earns marks. See its feedback.")
 
 
 def _show_review(review: Review) -> None:

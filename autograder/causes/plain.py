@@ -79,13 +79,12 @@ _NO_SUCH_ATTRIBUTE = Cause(
 
 def plain_error(inquiry: Inquiry) -> Cause | None:
     failure = inquiry.smallest
-    if failure.stalled:
-        return _NEVER_RETURNS
     if not (error := failure.error):
         return None
     if error.kind == "AttributeError" and "'Vertex' object" in error.text:
         return _NO_SUCH_ATTRIBUTE
-    return _BY_ERROR.get(error.code) or _BY_ERROR.get(error.kind)
+    known = _BY_ERROR.get(error.code) or _BY_ERROR.get(error.kind)
+    return known or (_NEVER_RETURNS if failure.stalled else None)
 
 
 def over_budget(inquiry: Inquiry) -> Cause | None:

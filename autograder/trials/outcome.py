@@ -10,7 +10,7 @@ from autograder.sandbox.protocol import Failure, Halt
 from autograder.trials.cluster import Cluster
 from autograder.trials.comparing import by_key, differing
 from autograder.trials.meter import Meter
-from minimr.support.errors import brief
+from minimr.support.errors import Code, brief
 from minimr.support.vocabulary import Pair
 
 
@@ -102,7 +102,10 @@ class Outcome:
 
     @property
     def stalled(self) -> bool:
-        return self.error is not None and self.error.kind in (Halt.SLOW, Halt.IDLE)
+        """Whether a call ran on until it was stopped, which makes each such trial slow."""
+        if self.error is None:
+            return False
+        return self.error.kind in (Halt.SLOW, Halt.IDLE) or self.error.code == Code.ENDLESS_OUTPUT
 
     @property
     def missing(self) -> list[Any]:

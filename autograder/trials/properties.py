@@ -11,6 +11,7 @@ from autograder.trials.tester import Tester
 PUBLIC_SIZES = (3, 5, 6, 8)
 PRIVATE_SIZE = 7
 SECONDS_AFTER_A_STALL = 0.1
+_NEVER_EXCUSED = "mapper", "reducer", "compute"
 
 CLUSTERS = (
     Conditions(tasks=1, reducers=1, order="reversed"),
@@ -105,6 +106,8 @@ class Properties:
     def _excuse_a_part(self, failure: Outcome) -> bool:
         """If only the combiner, the stop rule or the form is at fault, go on without it."""
         now = failure.trial.conditions
+        if failure.stalled and failure.error and failure.error.role in _NEVER_EXCUSED:
+            return False
         in_use = {
             "combine": self.tester.shape.combines and now.combine,
             "until": "until" in self.question.roles and now.until,

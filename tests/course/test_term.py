@@ -296,7 +296,7 @@ def test_a_failed_generation_leaves_the_release_and_the_gradebook_as_they_were(t
     term.hand_in("bob", None)
     term.grade()
     assert released.read_bytes() == before
-    assert summary(term.course.quick_grades()) == {"ada": (4, "graded"), "bob": (0, "failed")}
+    assert summary(term.course.quick_grades()) == {"ada": (4, "review"), "bob": (0, "failed")}
 
 
 def test_one_process_sees_each_new_version_of_the_questions_and_their_modules(tmp_path):

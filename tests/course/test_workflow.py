@@ -33,7 +33,7 @@ def test_pagerank_goes_from_release_to_export(tmp_path):
         "nbgrader", "validate", "ps2-pagerank.ipynb", cwd=home / "ps2-pagerank"
     ).stdout
     assert "VALIDATION FAILED ON 1 CELL" in said
-    assert "Personalised PageRank – 75%" in said
+    assert "Personalised PageRank – 50%" in said
     course.nbgrader("submit", "--student=partly", **as_student)
     course.nbgrader("collect")
 
