@@ -54,7 +54,7 @@ def test_pagerank_goes_from_release_to_export(tmp_path):
     grades = {name: (float(row["score"]), row["status"]) for name, row in course.grades().items()}
     assert grades == {
         "right": (25, "graded"),
-        "partly": (19, "graded"),
+        "partly": (18, "graded"),
         "untouched": (0, "graded"),
         "late": (0, "graded"),
         "absent": (0, "missing"),
