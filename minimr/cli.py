@@ -1,8 +1,9 @@
 """The `minimr` command. Results go to standard output, and everything else to standard error."""
 
 import logging
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from tqdm import tqdm
 from minimr import algorithms, formats
 from minimr.algorithms.common import ENGINES
 from minimr.algorithms.ranking import VARIANTS
+from minimr.formats.reading import has_weights
 from minimr.support.errors import InputError, MinimrError
 from minimr.support.files import require_new
+from minimr.support.graphs import given_ranks, require_known_weights
 from minimr.support.lessons import copy_lessons, open_jupyter
 
 
@@ -64,6 +67,7 @@ def lab(arguments: tuple[str, ...]) -> None:
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--encoding", help="Text encoding, where it is not worked out rightly."),
+        click.option("--columns", metavar="SOURCE,TARGET[,WEIGHT]", help="By name or number."),
         click.option("--format", type=click.Choice(formats.FORMATS), help="Format of INPUT."),
         click.option("--undirected", is_flag=True, help="Let every edge go both ways."),
     ):
@@ -88,14 +92,22 @@ def graph_command(name: str, engine: str) -> Callable[[Callable[..., None]], cli
     return declare
 
 
-def read(path: str, format: str | None, encoding: str | None, undirected: bool) -> Any:
-    """The graph in `path`, after saying what was read."""
-    graph = formats.read_graph(path, format, encoding)
-    click.echo(formats.describe(graph), err=True)
+def read(path: str, undirected: bool, uses: Container[str], **reading: Any) -> Any:
+    """The graph in `path`, after saying what was read. A command `uses` "weights" or "ranks"."""
+    graph = formats.read_graph(path, **reading)
+    unused = []
+    if "weights" not in uses and has_weights(graph):
+        unused.append("the weights (pagerank uses them with --weighted)")
+    has_values = any("value" in data for _, data in graph.nodes(data=True))
+    if has_values and not ("ranks" in uses and given_ranks(graph)):
+        unused.append("the vertices' values")
+    click.echo(formats.describe(graph, unused), err=True)
     if undirected and graph.is_directed():
-        for u, v, weight in list(graph.edges(data="weight", default=1)):
-            if u not in graph[v] or weight < graph[v][u].get("weight", 1):
-                graph.add_edge(v, u, weight=weight)
+        for u, v, data in list(graph.edges(data=True)):
+            if u not in graph[v]:
+                graph.add_edge(v, u, **data)
+            elif data.get("weight", 1) < graph[v][u].get("weight", 1):
+                graph[v][u]["weight"] = data.get("weight", 1)
     return graph
 
 
@@ -138,18 +150,33 @@ def show(rows: Iterable[Iterable[Any]]) -> None:
     for name, *_ in table:
         if any(mark in name for mark in "\t\r\n"):
             raise InputError(f"The name {name!r} has a tab or a line break, so it has no column.")
-    sys.stdout.writelines("\t".join(row) + "\n" for row in table)
-    sys.stdout.flush()
+    try:
+        sys.stdout.writelines("\t".join(row) + "\n" for row in table)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`, which click ends quietly
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again
+        raise InputError(f"Cannot write the results: {error.strerror}.") from None
 
 
 @graph_command("pagerank", "mapreduce")
 @click.option("--damping", type=float, default=0.85, show_default=True, help="From 0 to 1.")
 @click.option("--iterations", type=int, help="Exactly this many updates; else until converged.")
 @click.option("--variant", type=click.Choice(VARIANTS), default="standard", show_default=True)
-def pagerank(damping: float, iterations: int | None, variant: str, **given: Any) -> None:
+@click.option("--weighted", is_flag=True, help="Share rank in proportion to the links' weights.")
+def pagerank(
+    damping: float, iterations: int | None, variant: str, weighted: bool, **given: Any
+) -> None:
     """Rank the pages of INPUT: a file, a folder of part files or a URL."""
-    with running(rounds=iterations, **given) as (graph, options):
-        ranks = algorithms.pagerank(graph, damping, iterations, variant, **options)
+    uses = ["ranks", "weights"] if weighted else ["ranks"]
+    with running(rounds=iterations, uses=uses, **given) as (graph, options):
+        if weighted and not has_weights(graph):
+            require_known_weights(graph, "weights")
+            raise InputError("--weighted needs weights, and this graph has none.")
+        ranks = algorithms.pagerank(
+            graph, damping, iterations, variant, weighted=weighted, **options
+        )
     if given["output"]:
         formats.write_ranks(graph, ranks, given["output"])
     show(ranks.items())
@@ -160,7 +187,7 @@ def pagerank(damping: float, iterations: int | None, variant: str, **given: Any)
 @click.option("--paths", is_flag=True, help="Add a column of predecessors, nearest first.")
 def shortest_paths(source: str, paths: bool, **given: Any) -> None:
     """Find each vertex's distance from a source."""
-    with running(**given) as (graph, options):
+    with running(uses=["weights"], **given) as (graph, options):
         found = algorithms.shortest_paths(graph, source, **options)
     ways = {name: predecessors(found.path(name)) for name in found} if paths else {}
     if given["output"]:
@@ -180,7 +207,7 @@ def predecessors(path: list[str] | None) -> str:
 @graph_command("components", "pregel")
 def components(**given: Any) -> None:
     """Label each vertex with the smallest name in its component."""
-    with running(**given) as (graph, options):
+    with running(uses=[], **given) as (graph, options):
         labels = algorithms.components(graph, **options)
     if given["output"]:
         formats.write_phoebus(graph, labels, given["output"])
@@ -195,5 +222,5 @@ def demo(path: str | None, output: Path, **reading: Any) -> None:
     """Write the rank-flow lecture as one page that needs no Python and no network."""
     from minimr.views import write_demo
 
-    write_demo(output, None if path is None else read(path, **reading))
+    write_demo(output, None if path is None else read(path, uses=["ranks"], **reading))
     click.echo(f"Wrote {output}; open it in any browser.", err=True)

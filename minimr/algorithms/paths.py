@@ -14,7 +14,7 @@ from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
 from minimr.support.counters import increment
 from minimr.support.errors import InputError, brief
-from minimr.support.graphs import Adjacency, Edges, adjacency
+from minimr.support.graphs import Adjacency, Edges, adjacency, require_known_weights
 from minimr.support.keys import sort_key
 from minimr.support.runs import PregelRun, Runs
 from minimr.support.vocabulary import Pair
@@ -114,6 +114,7 @@ def shortest_paths(
     (3.0, ['s', 'b', 'a'])
     """
     need_choice("engine", engine, ENGINES)
+    require_known_weights(graph, "distances")
     edges = adjacency(graph)
     _check(edges, source)
     # In floats, 0.3 - 0.1 - 0.2 is just below 0, and a lap of that cycle must not count as a gain.

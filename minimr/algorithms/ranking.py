@@ -14,7 +14,7 @@ from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
 from minimr.support.counters import increment
 from minimr.support.errors import InputError, NotSettled, brief, need_count
-from minimr.support.graphs import adjacency, given_ranks
+from minimr.support.graphs import Adjacency, adjacency, given_ranks, require_known_weights
 from minimr.support.runs import Run
 from minimr.support.vocabulary import GUARD, Pair
 
@@ -39,6 +39,14 @@ def mapper(page: Any, node: tuple[float, list[Any]]) -> Iterator[Pair]:
     yield page, node  # or the graph would be gone after one iteration
     for link in links:
         yield link, rank / len(links)
+
+
+def weighted_mapper(page: Any, node: tuple[float, dict[Any, float]]) -> Iterator[Pair]:
+    rank, links = node
+    yield page, node
+    total = sum(links.values())
+    for link, weight in links.items():
+        yield link, rank * weight / total
 
 
 def combiner(page: Any, values: Iterable[Any]) -> Iterator[Pair]:
@@ -77,6 +85,7 @@ def compute(
     variant: str,
     last: int,
     small_change: float,
+    weighted: bool = False,
 ) -> None:
     if vertex.superstep > 1 and vertex.aggregated["change"] <= small_change:
         vertex.vote_to_halt()  # every vertex reads the same total, so all halt together
@@ -89,9 +98,9 @@ def compute(
     if vertex.superstep == last:
         vertex.vote_to_halt()
     elif vertex.edges:
-        share = vertex.value / len(vertex.edges)
-        for link in vertex.edges:
-            vertex.send(link, share)
+        share = vertex.value / (sum(vertex.edges.values()) if weighted else len(vertex.edges))
+        for link, weight in vertex.edges.items():
+            vertex.send(link, share * weight if weighted else share)
     else:
         vertex.aggregate("dead-end rank", vertex.value)
 
@@ -103,13 +112,15 @@ def pagerank(
     variant: str = "standard",
     engine: str = "mapreduce",
     *,
+    weighted: bool = False,
     combine: bool = False,
     progress: Progress = None,
     **options: Any,
 ) -> Answer:
     """Each page's rank, after exactly so many `iterations` or else once the ranks have converged.
 
-    A networkx graph's node `value`s, if floats, are the starting ranks. `options` go to the engine.
+    A networkx graph's node `value`s, if floats, are the starting ranks. If `weighted`, a page
+    shares its rank in proportion to its links' weights. `options` go to the engine.
 
     >>> ranks = pagerank({"a": ["b"], "b": ["a"], "c": ["a"]}, damping=0.5)
     >>> {page: round(rank, 3) for page, rank in ranks.items()}
@@ -118,7 +129,7 @@ def pagerank(
     need_choice("variant", variant, VARIANTS)
     need_choice("engine", engine, ENGINES)
     need_damping(damping)
-    links = adjacency(graph)
+    links = _weighted_links(graph) if weighted else adjacency(graph)
     start = starting_ranks(list(links), given_ranks(graph), variant)
     if iterations is None:
         enough, small_change = _when_to_stop(damping, sum(start.values()), len(links))
@@ -131,6 +142,7 @@ def pagerank(
         sums = {"change": sum, "dead-end rank": sum}
         program = Pregel(compute, operator.add if combine else None, sums)
         given = {"damping": damping, "variant": variant, "last": last, "small_change": small_change}
+        given["weighted"] = weighted
         run = program.run(links, start, given, last + 1, progress=progress, **options)
         answer, change = Answer(links, run.values, run), run.aggregated["change"]
     else:
@@ -141,9 +153,11 @@ def pagerank(
             base = base_rank(variant, damping, len(links) or 1, dead_end_rank)
             return {"damping": damping, "base": base}
 
-        pairs = [(page, (start[page], list(links[page]))) for page in links]
+        pairs = [
+            (page, (start[page], links[page] if weighted else list(links[page]))) for page in links
+        ]
         until = reporting(progress, lambda run: run.counters["change"] <= small_change)
-        job = Job(mapper, reducer, combiner if combine else None)
+        job = Job(weighted_mapper if weighted else mapper, reducer, combiner if combine else None)
         runs = job.iterate(pairs, last, until, params, **options)
         answer = Answer(links, {page: rank for page, (rank, _) in runs.output}, runs)
         change = runs[-1].counters["change"] if runs else 0
@@ -154,6 +168,24 @@ def pagerank(
             f"still moved {change:.3g}); lower the damping, or ask for a number of iterations."
         )
     return answer
+
+
+def _weighted_links(graph: Any) -> Adjacency:
+    """The links that carry rank. Parallel ones add up, and one of weight 0 carries none."""
+    require_known_weights(graph, "weights")
+    links = adjacency(graph)
+    if hasattr(graph, "is_multigraph") and graph.is_multigraph():
+        for page, out in graph.adjacency():
+            for link, parallel in out.items():
+                links[page][link] = sum(data.get("weight", 1) for data in parallel.values())
+    for page, out in links.items():
+        for link, weight in out.items():
+            if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+                raise InputError(
+                    f"The link from {page!r} to {link!r} has the weight {brief(weight)}, but "
+                    "weighted PageRank needs finite numbers, 0 or more."
+                )
+    return {page: {link: w for link, w in out.items() if w} for page, out in links.items()}
 
 
 def need_damping(damping: float) -> None:

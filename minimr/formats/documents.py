@@ -1,5 +1,6 @@
-"""GraphML, GML and Pajek, which networkx parses."""
+"""GraphML, GML, GEXF and Pajek, which networkx parses."""
 
+import io
 import re
 import warnings
 from collections import Counter
@@ -10,16 +11,17 @@ from minimr.formats.lines import Line, Source, numbered
 from minimr.formats.numerals import is_number, is_whole, number, weight
 from minimr.support.errors import InputError
 
-DOCUMENTS = ("graphml", "gml", "pajek")
+DOCUMENTS = ("graphml", "gml", "gexf", "pajek")
 
 _OPENINGS = {
     "graphml": re.compile(r"<(\w+:)?graphml\b"),
+    "gexf": re.compile(r"<gexf\b"),
     "gml": re.compile(r"""(?:[A-Za-z]\w*\s+(?:"[^"]*"|[0-9.]+)\s+)*graph\s*\["""),
     "pajek": re.compile(r"\*(?:network|vertices)\b", re.IGNORECASE),
 }
 _FOREIGN = {
     "rich text (RTF); save it again as plain text": re.compile(r"\{\\rtf"),
-    "XML or HTML, but not GraphML": re.compile(r"<[?!]|<(?:html|gexf)\b", re.IGNORECASE),
+    "XML or HTML, but not GraphML or GEXF": re.compile(r"<[?!]|<html\b", re.IGNORECASE),
     "JSON": re.compile(r'\{\s*["\']|\[\s*[\[{]'),
     "a Graphviz file": re.compile(r"(?:strict\s+)?(?:di)?graph\b[^\n{]*\s*\{"),
     "a Matrix Market file": re.compile(r"%%MatrixMarket"),
@@ -37,62 +39,101 @@ def document_format(source: Source) -> str | None:
             return name
     for what, pattern in _FOREIGN.items():
         if pattern.match(opening):
-            raise next(numbered(source)).unknown(f"this is {what}")
+            raise next(numbered(source)).unknown(f"this is {what}", "Save it in one of those.")
     return None
 
 
-def read_document(source: Source, format: str) -> Draft:
+def read_document(source: Source, format: str, columns: list[str] | None) -> Draft:
     """The graph in one file, with text names and without parallel edges."""
-    parse = {"graphml": _graphml, "gml": _gml, "pajek": _pajek}[format]
+    if columns and (columns[:2] != ["source", "target"] or (format == "pajek" and columns[2:])):
+        raise InputError(
+            f"In {source.name} the columns are source, target and perhaps an edge attribute."
+        )
     try:
         with warnings.catch_warnings(action="ignore"):  # about ports and other parts not used here
-            return parse(source)
+            if format == "pajek":
+                return _pajek(source)
+            graph = {"graphml": _graphml, "gml": _gml, "gexf": _gexf}[format](source)
     except InputError:
         raise
     except Exception as error:  # on a broken file, the parsers raise almost anything
         cause = " ".join(str(error).split()).rstrip(".") or "it ends too soon"
         raise InputError(f"Cannot read {source.name} as {format}: {cause}.") from None
+    draft = Draft(format, graph.is_directed(), exact=True)
+    _add_edges(source, draft, graph, _add_vertices(source, draft, graph), columns)
+    return draft
 
 
-def _graphml(source: Source) -> Draft:
+def _graphml(source: Source) -> Any:
     import networkx
 
     if re.search(r"</graph>\s*<graph\b", source.text):
         raise InputError(f"{source.name} holds several graphs; give each a file of its own.")
-    graph = networkx.parse_graphml(source.text.lstrip(), force_multigraph=True)
-    return _draft(source, "graphml", graph, {node: node for node in graph})
+    return networkx.parse_graphml(source.text.lstrip(), force_multigraph=True)
 
 
-def _gml(source: Source) -> Draft:
+def _gml(source: Source) -> Any:
     import networkx
 
     # Without this key, networkx refuses a repeated edge.
     text = source.text
     if not re.search(r"\bmultigraph\s+1", text):
         text = re.sub(r"(?m)^([^#\r\n]*?\bgraph\s*\[)", r"\1 multigraph 1 ", text, count=1)
-    graph = networkx.parse_gml(text, label=None)
-    names = {node: str(label) for node, label in graph.nodes(data="label") if label is not None}
-    return _draft(source, "gml", graph, {node: names.get(node) or str(node) for node in graph})
+    return networkx.parse_gml(text, label=None)
 
 
-def _draft(source: Source, format: str, graph: Any, names: dict[Any, str]) -> Draft:
+def _gexf(source: Source) -> Any:
+    import networkx
+
+    # Gephi writes version 1.3, whose nodes and edges are those of the 1.2 that networkx knows.
+    text = re.sub(
+        r"http://(www\.)?gexf\.net/1\.\d(draft)?", "http://www.gexf.net/1.2draft", source.text
+    )
+    return networkx.read_gexf(io.StringIO(text.lstrip()))
+
+
+def _add_vertices(source: Source, draft: Draft, graph: Any) -> dict[Any, str]:
+    """Returns each node's name: its id in GraphML, and elsewhere its label if it has one."""
+    labels = {} if draft.format == "graphml" else dict(graph.nodes(data="label"))
+    names = {node: str(node if labels.get(node) in (None, "") else labels[node]) for node in graph}
+    if draft.format == "gexf" and len(set(names.values())) < len(names):
+        labels, names = {}, {node: str(node) for node in graph}  # Gephi lets labels repeat
     _check_distinct(source, list(names.values()))
-    draft = Draft(format, graph.is_directed())
     for node, data in graph.nodes(data=True):
         draft.add(names[node])
-        if "value" in (given := graph.graph.get("node_default", {}) | data):
-            draft.values[names[node]] = given["value"]
+        for key, value in (graph.graph.get("node_default", {}) | data).items():
+            if key == "value":
+                draft.values[names[node]] = value
+            elif key != "label" or not labels:
+                draft.leave_out("node attribute", key, [])
+    return names
+
+
+def _add_edges(
+    source: Source, draft: Draft, graph: Any, names: dict[Any, str], columns: list[str] | None
+) -> None:
+    defaults = graph.graph.get("edge_default", {})
+    edges = [(one, other, defaults | data) for one, other, data in graph.edges(data=True)]
+    keys = list(dict.fromkeys(key for _, _, data in edges for key in data if key != "id"))
+    usual = [key for key in keys if key.lower() == "weight"]
+    usual += [key for key in keys if key == "value" and draft.format == "gml"]
+    chosen = columns[2:] if columns else usual[:1]
+    if not set(chosen) <= set(keys):
+        raise InputError(
+            f"The edges in {source.name} have only: {', '.join(keys) or 'their ends'}."
+        )
+    for key in (key for key in keys if key not in chosen):
+        cells = [] if columns or chosen else [str(data.get(key, "")) for _, _, data in edges]
+        draft.leave_out("edge attribute", key, cells)
     link = draft.link if draft.directed else draft.link_both_ways
-    for one, other, data in graph.edges(data=True):
-        given = {key.lower(): v for key, v in (graph.graph.get("edge_default", {}) | data).items()}
-        word = given.get("weight", given.get("value") if format == "gml" else None)
+    for one, other, data in edges:
+        word = data.get(chosen[0]) if chosen else None
         if word is not None and not is_number(word := str(word).strip()):
             raise InputError(
                 f"{source.name}: the weight {word!r}, on the edge from {names[one]!r} "
                 f"to {names[other]!r}, is not a number."
             )
         link(names[one], names[other], None if word is None else number(word))
-    return draft
 
 
 def _check_distinct(source: Source, names: list[str]) -> None:
@@ -108,7 +149,7 @@ def _pajek(source: Source) -> Draft:
     sections = _pajek_sections(source)
     names = _pajek_names(source, sections)
     vertices = [f"*vertices {len(names)}", *(f"{key} {key}" for key in names)]
-    draft = Draft("pajek")
+    draft = Draft("pajek", exact=True)
     for name in names.values():
         draft.add(name)
     kinds = set()

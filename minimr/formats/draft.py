@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from minimr.formats.numerals import is_number
+
 
 @dataclass
 class Draft:
@@ -12,7 +14,26 @@ class Draft:
     directed: bool = True
     links: dict[str, dict[str, float | None]] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
-    ignored: list[str] = field(default_factory=list)  # the columns of a table that were not used
+    unused: list[str] = field(default_factory=list)  # in words, what the graph leaves out
+    ends: tuple[str, str] = ("source", "target")  # the columns that hold the names
+    lengths: list[str] = field(default_factory=list)  # unused columns that might be distances
+    repeats: int = 0
+    exact: bool = False  # whether a program wrote the names, so that none is a slip
+
+    def leave_out(self, kind: str, name: str, cells: list[str]) -> None:
+        """Note a column or an attribute that the graph does not hold."""
+        if f"{kind} {name}" not in self.unused:
+            self.unused.append(f"{kind} {name}")
+            is_an_index = name.lower() in (
+                "id",
+                "key",
+                "index",
+                "label",
+                "unnamed: 0",
+                "networkx_key",
+            )
+            if any(cells) and all(map(is_number, filter(None, cells))) and not is_an_index:
+                self.lengths.append(name)
 
     def add(self, name: str) -> None:
         if name not in self.links:
@@ -23,12 +44,15 @@ class Draft:
         self.add(source)
         self.add(target)
         out = self.links[source]
+        self.repeats += target in out
         if target not in out or _length(weight) < _length(out[target]):
             out[target] = weight
 
     def link_both_ways(self, one: str, other: str, weight: float | None) -> None:
         self.link(one, other, weight)
+        repeats = self.repeats
         self.link(other, one, weight)
+        self.repeats = repeats
 
     def graph(self) -> Any:
         """The networkx graph, with a `value` or a `weight` only where the file gave one."""
@@ -42,6 +66,12 @@ class Draft:
             for source, out in self.links.items()
             for target, weight in out.items()
         )
+        graph.graph.update(format=self.format, exact=self.exact)
+        repeats = [f"{self.repeats} repeat(s) of an edge"] if self.repeats else []
+        if self.unused or repeats:
+            graph.graph["unused"] = self.unused + repeats
+        if self.lengths:
+            graph.graph["possible weights"] = [(*self.ends, name) for name in self.lengths]
         return graph
 
 

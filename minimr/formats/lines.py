@@ -11,23 +11,12 @@ FORMS = """The accepted forms are:
     adjacency   A B C D   or   A<TAB>B,C,D   or   A: B C
     edges       A B   or   A B 2.5   or a table with the header source,target,weight
     phoebus     A<TAB>value<TAB>weight<TAB>B<TAB>weight<TAB>C
-    graphml, gml and pajek files"""
-
-IF_DATA = "If the line is data, use --format edges, adjacency or ranks."
+    graphml, gml, gexf and pajek files"""
 
 _MARKS = ("#", "%", "//")
-_MARKED_NAME = re.compile(r"(?:#|%|//)\w[^\s,;|]*")
-_MARKED_TARGET = re.compile(rf'[\s,;|]"?({_MARKED_NAME.pattern})')
-_MARKED_NEXT = re.compile(rf"[\s,;|]+(?:[0-9.]+\s+)*{_MARKED_NAME.pattern}")
-_HASHTAG_ROW = re.compile(r"(?P<tag>[#%](?![0-9]+\b)\w[^\s,;|:]+):?(?P<mark>[ \t,;|])")
+_WORD = re.compile(r'[^\s,;|"]+')
 _REMARK = re.compile(r'\s+#(\s[^"\t]*)?$')
-_QUOTED_CELL = re.compile(r'(?<![^\t])"((?:[^"\t]|"")*)"(?![^\t])')
-_FAILED_FORMULA = re.compile(r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!)")
-_EMPTY_ROW = re.compile(r'(?:[\s,;|\x1a]|"")*')
-_SEPARATORS = str.maketrans(',;|"', "    ")
-
-# A line drawn under a heading or round a table: `-----  ---`, `+===+===+`, `|:-|-:|`.
-is_rule = re.compile(r"(?=.*[-=_*~─-╿]{3}|\s*\|:?-)[-=_*~─-╿\s|+:,;]+").fullmatch
+_RULE = re.compile(r"(?=.*[-=_]{3}|\s*\|:?-)[-=_\s|+:,;]+")  # such as +---+---+ or |:-|-:|
 
 
 class Source(NamedTuple):
@@ -37,32 +26,33 @@ class Source(NamedTuple):
     text: str
 
 
+class Misfit(InputError):
+    """A refusal that points at a line."""
+
+    def __init__(self, message: str, number: int = 0) -> None:
+        super().__init__(message)
+        self.number = number
+
+
 class Line(NamedTuple):
     file: str
     number: int
     text: str
 
-    def error(self, problem: str, advice: str = "") -> InputError:
+    def error(self, problem: str, advice: str = "") -> Misfit:
         """An error that says where this line is and what is wrong, and then shows the line."""
         shown = self.text.strip().replace("\t", "<TAB>")
         shown = shown if len(shown) <= 120 else shown[:117] + "..."
         message = f"{self.file}, line {self.number}: {problem}.\n    {shown}\n{advice}"
         if named := re.search("--format ([a-z]+)", advice):
             message += f'\nIn Python, {named[0]} is format="{named[1]}".'
-        return InputError(message.rstrip())
+        return Misfit(message.rstrip(), self.number)
 
-    def unknown(self, problem: str, otherwise: str = "") -> InputError:
+    def unknown(self, problem: str, otherwise: str = "") -> Misfit:
         """The error for a line that is in none of the formats."""
         return self.error(problem, f"{FORMS}\n{otherwise}")
 
-    def title(self) -> InputError:
-        """The error for a first line that may or may not be data."""
-        return self.error(
-            "this looks like a title, or a header that does not say source and target",
-            f"Put a # before a title, or name the columns source and target. {IF_DATA}",
-        )
-
-    def ambiguous(self, **readings: str) -> InputError:
+    def ambiguous(self, **readings: str) -> Misfit:
         """The error for a line that has a different meaning in each of these formats."""
         choices = ", or ".join(f"--format {name} for {what}" for name, what in readings.items())
         return self.error(
@@ -70,93 +60,57 @@ class Line(NamedTuple):
         )
 
 
+def words(text: str) -> list[str]:
+    """The text, cut at every separator that any format uses."""
+    return _WORD.findall(text)
+
+
 def numbered(source: Source) -> Iterator[Line]:
-    """The lines that are neither blank nor a spreadsheet's empty row."""
+    """The lines that are neither blank, nor a spreadsheet's empty row, nor a rule."""
     # splitlines() would also break at form feeds and the like, which an editor does not count.
     texts = source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for number, text in enumerate(texts, 1):
         text = text.removeprefix("\ufeff")  # files that were joined keep their byte-order marks
-        if not _EMPTY_ROW.fullmatch(text):
+        if text[:1].isalnum() or (words(text.strip("\x1a")) and not _RULE.fullmatch(text)):
             yield Line(source.name, number, text)
 
 
 def data_lines(sources: list[Source]) -> list[Line]:
     """The files' lines, less comments. A line about a vertex such as `#python` is no comment."""
     lines = [line for source in sources for line in numbered(source)]
-    names = {
-        name
-        for line in lines
-        if "#" in line.text or "%" in line.text or "//" in line.text
-        for name in _marked_names(line.text.strip())
-    }
-    data = [line for line in lines if not _is_comment(line, names)]
-    if len(data) < len(lines):
-        _check_comments(lines, data, names)
-    return data
-
-
-def _marked_names(text: str) -> list[str]:
-    """The names in this line that would pass for a comment at the start of another."""
-    if not text.startswith(_MARKS):
-        return _MARKED_TARGET.findall(_REMARK.sub("", text))
-    first = _MARKED_NAME.match(text)
-    second = first and _MARKED_NEXT.match(text, first.end())
-    return [first[0], *_MARKED_TARGET.findall(text)] if first and second else []
+    marked = [line for line in lines if line.text.lstrip().startswith(_MARKS)]
+    if not marked:
+        return lines
+    doubtful = [line for line in marked if re.match(r"\s*(#|%|//)\w", line.text)]
+    comments = set(marked) - set(doubtful)
+    if doubtful:
+        unmarked = set(lines) - set(marked)
+        names = {name for line in unmarked for name in words(line.text)}
+        tags = {name for line in doubtful for name in words(line.text)[1:] if name[0] in "#%"}
+        comments.update(line for line in doubtful if _is_comment(line, names | tags))
+    return [line for line in lines if line not in comments]
 
 
 def _is_comment(line: Line, names: set[str]) -> bool:
-    text = line.text.lstrip()
-    if not text.startswith(_MARKS):
+    """A line such as `#ai,ml` is data if `#ai` is linked to, or links to another such name."""
+    first, *others = words(line.text)
+    if first.removesuffix(":") in names or any(name[0] == first[0] for name in others):
         return False
-    if failed := _FAILED_FORMULA.match(text):
-        raise line.error(f"{failed[0]} is a spreadsheet's error, and not a name")
-    first = _MARKED_NAME.match(text)
-    if not first or not any(name[0] == text[0] for name in names):
-        return True
-    if first[0] in names or first[0].removesuffix(":") in names:
-        return False
-    raise _comment_or_vertex(line)
-
-
-def _check_comments(lines: list[Line], data: list[Line], names: set[str]) -> None:
-    """Refuse a comment such as `#ai,ml` that would pass for data, unless `ai` is a vertex."""
-    words: set[str] = set()
-    above = ""
-    for line in lines:
-        text = line.text.strip()
-        if not text.startswith(_MARKS):
-            above = text
-        elif (row := _HASHTAG_ROW.match(text)) and row["tag"] not in names:
-            words = words or set(" ".join(x.text for x in data).translate(_SEPARATORS).split())
-            first, *rest = text[1:].translate(_SEPARATORS).split()
-            others = [word for word in rest if any(map(str.isalpha, word))]
-            linked = others and words.issuperset(others)
-            aligned = row["mark"] != " " and text.count(row["mark"]) == above.count(row["mark"])
-            if (linked or aligned) and words.isdisjoint([first, first.removesuffix(":")]):
-                raise _comment_or_vertex(line)
-
-
-def _comment_or_vertex(line: Line) -> InputError:
-    return line.error(
-        "this could be a comment or a vertex",
-        "Begin a comment with # and a space; put a name in double quotes.",
-    )
+    is_one_word = first.lstrip("#%/").removesuffix(":") in names  # a line that was switched off
+    looks_like_data = not names.isdisjoint(others) or re.match(r"\s*[^\s,;]+[,;\t]\S", line.text)
+    is_a_header = re.match(r"(?i)\s*\W+(source|from|src|node|id)", line.text)
+    if looks_like_data and not is_one_word and not is_a_header and not first[1:].isdigit():
+        raise line.error(
+            "this could be a comment or a vertex",
+            "Begin a comment with # and a space; put a name in double quotes.",
+        )
+    return True
 
 
 def without_remarks(lines: list[Line]) -> list[Line]:
     """The lines, less any `# remark` that follows their data."""
     return [
         line._replace(text=_REMARK.sub("", line.text)) if "#" in line.text else line
-        for line in lines
-    ]
-
-
-def without_quotes(lines: list[Line]) -> list[Line]:
-    """The lines, less the quotes that a spreadsheet puts round whole tab-separated cells."""
-    return [
-        line._replace(text=_QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line.text))
-        if '"' in line.text
-        else line
         for line in lines
     ]
 

@@ -13,13 +13,6 @@ is_whole = re.compile(r"[0-9]{1,300}").fullmatch
 _is_integer = re.compile(r"[+-]?[0-9]{1,300}").fullmatch
 is_fraction = re.compile(FRACTION).fullmatch
 
-# A number with a sign or a unit, a fraction, a date or a time: `$2.50`, `2.5 km`, `Jan 5, 2020`.
-is_quantity = re.compile(
-    r"(?:[-+~(]?[A-Z]{0,2}[$€£¥₹] ?|[-+~(]"
-    r"|(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\w*[ -])?"
-    r"\.?[0-9]+(?:(?:[-+.,:/Thm ]+|[- ][A-Z][a-z]+[- ])[0-9]+)*(?: ?[^\s0-9.]{1,10}\.?)?"
-).fullmatch
-
 
 def is_decimal(word: str) -> bool:
     """Whether `word` is a number with a point or an exponent, as names seldom are."""

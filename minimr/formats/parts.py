@@ -114,6 +114,26 @@ def read_parts(sources: list[Source], format: str | None) -> Draft | None:
     return None
 
 
+def require_last_part(folder: files.Location, sources: list[Source], draft: Draft) -> None:
+    """Refuse finished output whose `_SUCCESS` gives no count, and whose last part is plainly lost.
+
+    A part holds the names that `partition` gives it, which shows how many parts there were.
+    """
+    if not draft.values or not all(_PART_NAME.search(source.name) for source in sources):
+        return
+    count = len(sources)
+    for number, source in enumerate(sources):
+        names = [line.partition("\t")[0] for line in source.text.split("\n") if line]
+        if any(partition(name, count + 1) != number for name in names):
+            return
+    without_lines = {
+        partition(name, count + 1) for name in draft.links.keys() - draft.values.keys()
+    }
+    success = folder / "_SUCCESS"
+    if without_lines == {count} and success.exists() and not success.read():
+        raise files.lost_part(folder.name, count)
+
+
 def _lines(sources: list[Source], end: str) -> list[Line]:
     """All the lines, provided that every one of them ends in this way."""
     lines = []
@@ -133,7 +153,7 @@ def _phoebus(lines: list[Line]) -> Draft | None:
 
 
 def _ranks(lines: list[Line]) -> Draft | None:
-    draft = Draft("ranks")
+    draft = Draft("ranks", exact=True)
     for line in lines:
         found = _RANKS_LINE.fullmatch(line.text)
         if not found or not is_decimal(found[2]) or found[1] in draft.values:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from minimr.formats.cells import Row, repeats
+from minimr.formats.cells import Row, cut, first_repeat
 from minimr.formats.draft import Draft
 from minimr.formats.lines import Line, most
 from minimr.formats.numerals import is_fractional, is_number, is_whole, number, weight
@@ -26,7 +26,9 @@ def is_record(row: Row) -> bool:
 
 
 def _fields(line: Line) -> Row:
-    row = [cell.strip() for cell in line.text.rstrip().split("\t")]
+    # Phoebus quotes nothing, so names keep their quotes unless a spreadsheet quoted every cell.
+    cells = cut(line.text, "\t") if '"\t"' in line.text else line.text.rstrip().split("\t")
+    row = [cell.strip() for cell in cells]
     valueless = len(row) == 1 and line.text.endswith("\t\t") and line.text.count("\t") == 2
     return [*row, ""] if valueless else row
 
@@ -36,14 +38,14 @@ def looks_like_phoebus(lines: list[Line], crlf: bool) -> bool:
     if not most("\t" in line.text for line in lines):
         return False
     # Phoebus ends a record with one tab. A spreadsheet pads only its shorter rows.
-    signed = all(line.text.endswith("\t") for line in lines)
+    signed = all(line.text.endswith(("\t", '\t""')) for line in lines)
     if not signed and all(line.text.count("\t") < 3 for line in lines):
         return False
     rows = [_fields(line) for line in lines]
     records = [row for row in rows if is_record(row)]
     linked = [row for row in records if len(row) > 2]
     if not linked:
-        if signed and crlf and len(records) == len(rows) and repeats(rows) is None:
+        if signed and crlf and len(records) == len(rows) and first_repeat(rows) is None:
             raise lines[0].ambiguous(phoebus="a vertex and its value", edges="an edge")
         return False
     if len(records) < len(rows):
@@ -66,7 +68,7 @@ def _could_be_names(cells: Row, names: set[str]) -> bool:
 
 def _last_column_is_linked(rows: list[Row], signed: bool) -> bool:
     """Whether four columns are records with one edge each, and not edges with two numbers each."""
-    if repeats(rows) is not None:
+    if first_repeat(rows) is not None:
         return False
     if signed or all(
         (is_number(row[1]) or row[1] == "_") and not is_number(row[3]) for row in rows
@@ -87,7 +89,7 @@ def _check_not_neighbours(lines: list[Line], rows: list[Row]) -> None:
     names = {row[0] for row in rows}
     if all(_could_be_names(row[1:], names) for row in rows):
         values = {row[1] for row in rows}
-        if any(row[0] != row[1] for row in rows) and (len(values) > 1 or values <= names):
+        if len(values) > 1 or values <= names:
             raise line.ambiguous(phoebus="a value, weights and targets", adjacency="neighbours")
     ranked = all(is_fractional(row[1]) and _could_be_names(row[2:], names) for row in rows)
     if ranked and names.issuperset(weights):
@@ -101,7 +103,7 @@ def read_phoebus(lines: list[Line]) -> Draft:
 
 def from_records(records: list[tuple[Line, Row]], exact: bool = False) -> Draft:
     """The graph of records that are already cut up. `exact` says that Python wrote the numbers."""
-    draft, first = Draft("phoebus"), dict[str, tuple[Line, Row]]()
+    draft, first = Draft("phoebus", exact=exact), dict[str, tuple[Line, Row]]()
     for line, row in records:
         if len(row) % 2 or not row[0] or not all(row[3::2]):
             raise line.error(

@@ -1,117 +1,168 @@
-"""Edge lists and adjacency lists with no header, which only the whole file can tell apart."""
+"""Choosing between an edge list and an adjacency list, where there is no header."""
 
-from minimr.formats import doubts
-from minimr.formats.cells import Cells, Row, cut, repeats
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from minimr.formats import adjacency, edges
+from minimr.formats.cells import SEPARATORS, SPACES, Row, cut, first_repeat
 from minimr.formats.draft import Draft
-from minimr.formats.lines import Line, most
-from minimr.formats.numerals import is_decimal, is_number, is_whole, weight, with_points
-from minimr.formats.tables import missing_weight
+from minimr.formats.lines import Line, Misfit, words
+from minimr.formats.numerals import is_number, is_whole
+
+IF_DATA = "If the line is data, use --format edges or --format adjacency."
+
+
+class Reading(NamedTuple):
+    format: str
+    rows: list[Row]
 
 
 def read_plain(lines: list[Line], format: str | None) -> Draft:
-    """The graph, read as `format` or else as the one of the two that fits."""
-    cells = cut(lines, format)
-    lines, rows, _ = cells
-    if format == "edges" or (format is None and repeats(rows) is not None):
-        _mend_decimal_commas(rows)
+    """The graph, read as `format`, or else as the one of the two that fits."""
+    _require_whole_lines(lines, format)
+    if format != "edges" and (rows := adjacency.marked_rows(lines)):
+        if format is None:
+            adjacency.require_lists(lines, rows, columns=False)
+        return adjacency.read_adjacency(lines, rows)
+    reading = _choose(lines, _readings(lines, format), named=format is not None)
     if format is None:
-        doubts.check_no_title(lines, rows)
-        doubts.check_no_end_mark(lines, rows)
-    doubts.check_names(lines, rows)
-    if format is None:
-        doubts.check_no_count(lines, rows)
-        doubts.check_first_column(lines, rows)
-    if format == "edges" or (format is None and _are_edges(cells)):
-        return _edges(lines, rows, weights_optional=format == "edges")
-    if format is None:
-        doubts.check_neighbours(lines, rows)
-    draft = Draft("adjacency")
-    for name, *neighbours in rows:
-        draft.add(name)
-        for neighbour in neighbours:
-            draft.link(name, neighbour)
-    return draft
+        _require_all_data(lines, reading.rows)
+        are_triples = all(len(row) == 3 and all(map(is_whole, row)) for row in reading.rows)
+        if reading.format == "edges" and are_triples and first_repeat(reading.rows) is None:
+            raise _weight_or_neighbour(lines[0])
+    read = edges.read_edges if reading.format == "edges" else adjacency.read_adjacency
+    return read(lines, reading.rows)
 
 
-def _mend_decimal_commas(rows: list[Row]) -> None:
-    weighted = [row for row in rows if len(row) == 3]
-    for row, word in zip(weighted, with_points([row[2] for row in weighted]), strict=True):
-        row[2] = word
+def _require_whole_lines(lines: list[Line], format: str | None) -> None:
+    for line in lines:
+        if line.text.count('"') % 2 and re.search(r'(^|[\s,;|])"[^"]*$', line.text):
+            raise line.error("a double quote opens a name, but none ends it on this line")
+    indented = [line for line in lines if re.match(r"(\t|  )\s*[^\d\s]", line.text)]
+    if format != "edges" and len(lines) / 3 <= len(indented) < len(lines) - 1:
+        advice = "Put each vertex's neighbours on its own line, as in A: B, C."
+        raise indented[0].error("this looks like an outline", advice)
 
 
-def _are_edges(cells: Cells) -> bool:
-    """True for edges and False for adjacency lists. A file that could be either is refused."""
-    lines, rows, listed = cells
-    if listed:
-        return False
-    widths = {len(row) for row in rows}
-    repeated = repeats(rows)
-    if widths == {2}:
-        _check_targets(lines, rows, repeated is not None)
-        return True
-    if max(widths) == 3 and _has_weights(rows):
-        _check_targets(lines, rows, repeated=True)
-        return True
-    if widths == {3} and most(is_number(row[2]) for row in rows):
-        _check_targets(lines, rows, repeated=True)
-        if repeated is not None:
-            return True
-        if all(is_number(row[2]) for row in rows):
-            raise lines[0].ambiguous(
-                edges="an edge with a weight", adjacency="a vertex with two neighbours"
-            )
-        if all(is_number(name) for row in rows for name in row[:2]):
-            return True  # and the weight that is no number will be refused
-    if widths == {3}:
-        doubts.check_no_numbers(lines, rows, "adjacency")
-        doubts.check_no_labels(lines, rows)
-    if len(widths) == 1 and max(widths) > 3:
-        doubts.check_not_columns(lines, rows)
-    if repeated is not None:
-        usual = 3 if most(len(row) == 3 and is_number(row[2]) for row in rows) else 2
-        odd = next(n for n, row in enumerate(rows) if len(row) != usual)
-        raise lines[odd].unknown(
-            f"{rows[repeated][0]!r} begins several lines, as in a list of edges, "
-            "but this line is not an edge like the others",
-            "If every line is a vertex and some of its neighbours, use --format adjacency.",
+def _readings(lines: list[Line], format: str | None) -> list[Reading]:
+    """Each different way in which every line fits."""
+    found: list[Reading] = []
+    misfits: list[Misfit] = []
+    for kind, separator in _ways(lines):
+        repeats = kind == "adjacency" and found and first_repeat(found[0].rows) is not None
+        if format not in (None, kind) or (repeats and separator == "\t"):
+            continue
+        try:
+            rows = _rows(lines, kind, separator, named=format is not None)
+        except Misfit as misfit:
+            misfits.append(misfit)
+            continue
+        if all(rows != other.rows for other in found):
+            found.append(Reading(kind, rows))
+        elif kind == "adjacency" and found[0].format == "edges" and len(rows[0]) == 3:
+            raise _weight_or_neighbour(lines[0])
+    if found:
+        return found
+    is_a_table = len({len(words(line.text)) for line in lines}) == 1
+    raise misfits[0] if is_a_table else max(misfits, key=lambda misfit: misfit.number)
+
+
+def _rows(lines: list[Line], kind: str, separator: str, named: bool) -> list[Row]:
+    if kind == "edges":
+        return edges.edge_rows(lines, separator, named)
+    rows = adjacency.unmarked_rows(lines, separator)
+    if not named:
+        if (repeat := first_repeat(rows)) is not None:
+            problem = f"{rows[repeat][0]!r} already has a line"
+            raise lines[repeat].unknown(problem, adjacency.IF_LISTS)
+        adjacency.require_lists(lines, rows, columns=cut(lines[0].text, separator) == rows[0])
+    return rows
+
+
+def _weight_or_neighbour(line: Line) -> Misfit:
+    return line.ambiguous(edges="an edge with a weight", adjacency="a vertex with two neighbours")
+
+
+def _ways(lines: list[Line]) -> list[tuple[str, str]]:
+    """The grammars to try, each with its separator. Where there are tabs, they separate."""
+    texts = [line.text.strip() for line in lines]
+    everywhere = [mark for mark in SEPARATORS if all(mark in text for text in texts)]
+    if "\t" in everywhere:
+        # As in Hadoop's `A B<TAB>2.5`, where the key is both ends of an edge.
+        rows = [text.split() for text in texts[:1_000]]
+        is_keyed = " " in texts[0] and all(len(row) == 3 for row in rows)
+        links_up = is_keyed and {row[0] for row in rows} & {row[1] for row in rows}
+        return [("edges", "\t"), *[("edges", SPACES)] * bool(links_up), ("adjacency", "\t")]
+    ways = [("edges", mark) for mark in [*everywhere, SPACES]]
+    if any("\t" in text for text in texts):
+        return [*ways, ("adjacency", "\t")]
+    somewhere = [mark for mark in ";," if any(mark in text for text in texts)]
+    tight = [":"] if all(":" in text for text in texts) else []
+    return ways + [("adjacency", mark) for mark in [*somewhere[:1], *tight, SPACES]]
+
+
+def _choose(lines: list[Line], readings: list[Reading], named: bool) -> Reading:
+    """Of several readings, the only one in which most targets have lines of their own."""
+    if len(readings) == 1:
+        return readings[0]
+    first = readings[0].rows
+    differing = [n for n in range(len(lines)) if any(rows[n] != first[n] for _, rows in readings)]
+    linked = [reading for reading in readings if _links_up(reading, differing)]
+    if len(linked) == 1 or named:
+        return (linked or sorted(readings, key=_names_with_separators))[0]
+    line = lines[differing[0]]
+    if len({kind for kind, _ in readings}) == 1:
+        raise line.error("it is not clear what separates the names", "Put each in double quotes.")
+    raise line.ambiguous(edges="one edge", adjacency="a vertex and its neighbours")
+
+
+def _links_up(reading: Reading, numbers: list[int]) -> bool:
+    kind, rows = reading
+    sources = {row[0] for row in rows}
+    targets = {name for n in numbers for name in rows[n][1 : 2 if kind == "edges" else None]}
+    return 2 * len(targets & sources) > len(targets)
+
+
+def _names_with_separators(reading: Reading) -> int:
+    return sum(bool(re.search("[,;]", name)) for row in reading.rows for name in row[:2])
+
+
+def _require_all_data(lines: list[Line], rows: list[Row]) -> None:
+    """Refuse a matrix, and a first or last line that fits only by accident."""
+    first = rows[0]
+    rest = [row for row in rows if row != first]
+    is_square = len(rows) > 2 and all(len(row) == len(rows) for row in rows)
+    if is_square and all(row[n] == "0" for n, row in enumerate(rows)):
+        raise lines[0].unknown("this looks like an adjacency matrix", IF_DATA)
+    if len(rows) > 2 and set(rows[-1]) in ({"-1"}, {"END"}, {"EOF"}):
+        raise lines[-1].error(
+            "this looks like a mark for the end of the file", f"Delete it. {IF_DATA}"
         )
-    return False
-
-
-def _has_weights(rows: list[Row]) -> bool:
-    """Whether the third column is mostly numbers, of a kind that the file's names are not."""
-    thirds = [row[2] for row in rows if len(row) == 3]
-    numbers = [word for word in thirds if is_number(word) or word.lower() == "nan"]
-    if 2 * len(numbers) < len(thirds):
-        return False
-    names = {name for row in rows for name in row[:2]}
-    if not most(map(is_number, names)) and 2 * len(names.intersection(numbers)) < len(numbers):
-        return True
-    return any(not is_whole(word) and word not in names for word in numbers)
-
-
-def _check_targets(lines: list[Line], rows: list[Row], repeated: bool) -> None:
-    """Refuse edges whose targets look like values."""
-    heads = {row[0] for row in rows}
-    if most(len(row) > 1 and row[1] not in heads and is_decimal(row[1]) for row in rows):
-        raise lines[0].unknown(
-            "the second column is decimal, but these are not the lines of a ranks file",
-            "If the decimals are names, use --format edges.",
+    if len(rest) < 2:
+        return
+    uses = Counter(
+        name
+        for row in rest
+        for name in set(row[:2] if len(row) == 3 and is_number(row[2]) else row)
+    )
+    if all(map(is_whole, first)) and int(first[0]) >= len(uses) - 1:
+        counts_lines = len(first) > 1 and int(first[1]) == len(rows) - 1
+        if counts_lines or (len(first) == 1 and first[0] not in {row[0] for row in rest}):
+            raise lines[0].unknown("this looks like a count", f"Put a # before it. {IF_DATA}")
+    is_unlike = _shape(first[0]) not in map(_shape, uses)
+    is_apart = uses.keys().isdisjoint(first) and all(any(uses[n] > 1 for n in row) for row in rest)
+    above_numbers = is_unlike and first[0] not in uses and all(map(is_whole, uses))
+    if above_numbers or (is_apart and (is_unlike or _shape(first[0]) == "a")):
+        raise lines[0].error(
+            "this looks like a title or a header, as it has nothing in common with the other lines",
+            f"Put a # before a title; for a header, use --columns {','.join(first[:2])}. {IF_DATA}",
         )
-    if not repeated and all(is_number(row[1]) and not is_number(row[0]) for row in rows):
-        raise lines[0].ambiguous(ranks="a page and its rank", edges="an edge")
 
 
-def _edges(lines: list[Line], rows: list[Row], weights_optional: bool) -> Draft:
-    draft = Draft("edges")
-    weights_needed = not weights_optional and any(len(row) == 3 for row in rows)
-    for line, row in zip(lines, rows, strict=True):
-        if len(row) == 3:
-            draft.link(row[0], row[1], weight(row[2], line))
-        elif len(row) != 2:
-            raise line.unknown("an edge is two names, and perhaps a weight")
-        elif weights_needed:
-            raise missing_weight(line)
-        else:
-            draft.link(row[0], row[1])
-    return draft
+def _shape(name: str) -> str:
+    """
+    >>> _shape("page12.html")
+    'a9.a'
+    """
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "a", name))

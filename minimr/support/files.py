@@ -88,20 +88,37 @@ def input_files(path: Path | Location) -> list[Location]:
             return [place]
         entries = place.system.ls(place.path, detail=True)
     kinds = {posixpath.basename(entry["name"].rstrip("/")): entry["type"] for entry in entries}
-    if "_RUNNING" in kinds:
-        raise InputError(f"{place.name} is incomplete: the job that was writing it never finished.")
+    success = (place / "_SUCCESS").read() if kinds.get("_SUCCESS") == "file" else b""
+    require_whole(place.name, list(kinds), success)
     names = sorted(name for name in kinds if not name.startswith(("_", ".")))
     for name in names:
         if kinds[name] == "directory":
             raise InputError(f"{place.name} holds a folder, {name}; name a folder of files only.")
-    numbers = [int(name[-5:]) for name in names if re.fullmatch(r"part-[rm]-\d{5}", name)]
-    if "_SUCCESS" in kinds and (lost := set(range(max(numbers, default=0))) - set(numbers)):
-        raise InputError(
-            f"{place.name} has lost its part {min(lost):05}. If it never had one, remove _SUCCESS."
-        )
     if not names:
         raise InputError(f"The folder {place.name} is empty.")
     return [place / name for name in names]
+
+
+def require_whole(folder: str, names: list[str], success: bytes) -> None:
+    """Refuse a job's output that is unfinished or has lost a part. `success` is from _SUCCESS."""
+    if "_RUNNING" in names:
+        raise InputError(f"{folder} is incomplete: the job that was writing it never finished.")
+    numbers = _part_numbers(names)
+    counted = re.fullmatch(rb"parts: ([0-9]{1,5})\s*", success)
+    count = int(counted[1]) if counted else max(numbers, default=0)
+    if "_SUCCESS" in names and (lost := set(range(count)) - numbers):
+        raise lost_part(folder, min(lost))
+
+
+def _part_numbers(names: list[str]) -> set[int]:
+    found = [re.fullmatch(r"part-[rm]-(\d{5})(\.\w+)?", name) for name in names]
+    return {int(each[1]) for each in found if each}
+
+
+def lost_part(folder: str, number: int) -> InputError:
+    return InputError(
+        f"{folder} has lost its part {number:05}. If it never had one, remove _SUCCESS."
+    )
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
@@ -138,7 +155,10 @@ def new_folder(folder: Path | Location) -> Iterator[Location]:
         yield place
         with running.trying("remove"):
             place.system.rm_file(running.path)
-        (place / "_SUCCESS").write("")
+        with place.trying("list"):
+            place.system.invalidate_cache()
+            names = [posixpath.basename(path) for path in place.system.ls(place.path, detail=False)]
+        (place / "_SUCCESS").write(f"parts: {len(_part_numbers(names))}\n")
     except BaseException:
         with suppress(InputError):
             place.remove()

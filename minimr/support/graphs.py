@@ -60,6 +60,19 @@ def given_ranks(graph: Any) -> dict[Any, Any]:
     return values if all(isinstance(value, float) for value in values.values()) else {}
 
 
+def require_known_weights(graph: Any, role: str) -> None:
+    """Refuse a graph whose file has an unused column of numbers, which might be its weights."""
+    possible = getattr(graph, "graph", {}).get("possible weights")
+    if possible and not any("weight" in data for _, _, data in graph.edges(data=True)):
+        source, target, first = possible[0]
+        which = " or ".join(repr(name) for _, _, name in possible)
+        raise InputError(
+            f"Are the {role} in {which}? If so, use --columns {source},{target},{first}. To count "
+            f"every edge as 1, use --columns {source},{target}. In Python, that is read_graph's "
+            f"columns={(source, target, first)}."
+        )
+
+
 def as_edges(name: Any, targets: Any) -> Edges:
     """A new {target: weight}, from one of those or from a list of targets."""
     if isinstance(targets, Mapping):

@@ -4,6 +4,7 @@ import networkx as nx
 import pytest
 
 WRITERS = {"graphml": nx.generate_graphml, "gml": nx.generate_gml, "pajek": nx.generate_pajek}
+WRITERS["gexf"] = nx.generate_gexf
 
 
 @pytest.mark.parametrize("kind", [nx.DiGraph, nx.Graph, nx.MultiDiGraph])
@@ -71,6 +72,5 @@ def test_a_broken_document_is_refused(refusal, text, cause):
     assert cause in refusal(text)
 
 
-def test_a_document_is_not_read_as_another_format(refusal):
-    assert "is a pajek file" in refusal("*Vertices 2\n*Arcs\n1 2", format="adjacency")
+def test_a_named_format_is_obeyed(refusal):
     assert "as gml" in refusal("a b", format="gml")

@@ -50,7 +50,7 @@ def test_the_description_gives_the_format_the_encoding_and_the_size(read):
     assert describe(read("a 1.0 b")) == "Read 2 vertices and 1 edge (format ranks, encoding ascii)."
     said = describe(read("from,to,weight,year\na,b,2,1999\nb,c,1,2000"))
     assert "2 weighted edges" in said
-    assert "columns not used: year" in said
+    assert "not used: column year" in said
 
 
 @pytest.mark.parametrize(

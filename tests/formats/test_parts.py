@@ -59,7 +59,7 @@ def test_the_lines_are_the_labs_and_go_where_hadoop_sends_them(tmp_path):
     assert {file.name: file.read_text() for file in (tmp_path / "out").iterdir()} == {
         "part-r-00000": "a\t0.3333333333333333 b,c\nc\t1e-09\n",  # (31 + 97) % 2 is 0
         "part-r-00001": "b\t1.0 a\n",
-        "_SUCCESS": "",
+        "_SUCCESS": "parts: 2\n",
     }
 
 
