@@ -84,8 +84,7 @@ def _known_ends(names: Row, below: list[Row]) -> list[int]:
         found = _NUMBERED.fullmatch(key)  # as in node_1,node_2; unless the vertices are so named
         if found and found[2] == "1" and f"{found[1]}2" in keys and below:
             alike = any(_NUMBERED.fullmatch(_key(cell)) for row in below for cell in row)
-            is_plain = _only_numbers(below, names) or not names[0]
-            return [n, keys.index(f"{found[1]}2")] if is_plain and not alike else []
+            return [n, keys.index(f"{found[1]}2")] if not alike else []
     return []
 
 
@@ -111,7 +110,7 @@ def _above_numbers(lines: list[Line]) -> Header | None:
             continue  # the lines above are data
         if any(map(is_number, names)) and names[0]:
             continue
-        if not below or any(len(row) != len(names) for row in below):
+        if not below or any(len(row) != len(names) or not row[0] for row in below):
             continue
         if not names[0] and names[1:] == [row[0] for row in below]:
             raise lines[at].unknown("this looks like an adjacency matrix", "List its edges.")

@@ -87,19 +87,22 @@ def data_lines(sources: list[Source]) -> list[Line]:
         unmarked = set(lines) - set(marked)
         names = {name for line in unmarked for name in words(line.text)}
         tags = {name for line in doubtful for name in words(line.text)[1:] if name[0] in "#%"}
-        comments.update(line for line in doubtful if _is_comment(line, names | tags))
+        top = min((line.number for line in unmarked), default=0)
+        comments.update(
+            each for each in doubtful if _is_comment(each, names | tags, each.number < top)
+        )
     return [line for line in lines if line not in comments]
 
 
-def _is_comment(line: Line, names: set[str]) -> bool:
+def _is_comment(line: Line, names: set[str], is_on_top: bool) -> bool:
     """A line such as `#ai,ml` is data if `#ai` is linked to, or links to another such name."""
     first, *others = words(line.text)
     if first.removesuffix(":") in names or any(name[0] == first[0] for name in others):
         return False
-    is_one_word = first.lstrip("#%/").removesuffix(":") in names  # a line that was switched off
-    looks_like_data = not names.isdisjoint(others) or re.match(r"\s*[^\s,;]+[,;\t]\S", line.text)
-    is_a_header = re.match(r"(?i)\s*\W+(source|from|src|node|id)", line.text)
-    if looks_like_data and not is_one_word and not is_a_header and not first[1:].isdigit():
+    is_switched_off = first.lstrip("#%/").removesuffix(":") in names or first[1:].isdigit()
+    is_linked = any(name in names and not name.isdigit() for name in others)
+    is_a_row = not is_on_top and re.match(r"\s*[^\s,;]+[,;\t]\S", line.text)
+    if (is_linked or is_a_row) and not is_switched_off:
         raise line.error(
             "this could be a comment or a vertex",
             "Begin a comment with # and a space; put a name in double quotes.",

@@ -103,7 +103,7 @@ def _ways(lines: list[Line]) -> list[tuple[str, str]]:
 
 
 def _choose(lines: list[Line], readings: list[Reading], named: bool) -> Reading:
-    """Of several readings, the only one in which most targets have lines of their own."""
+    """Of several readings, the only one in which most targets are known from other lines."""
     if len(readings) == 1:
         return readings[0]
     first = readings[0].rows
@@ -119,9 +119,10 @@ def _choose(lines: list[Line], readings: list[Reading], named: bool) -> Reading:
 
 def _links_up(reading: Reading, numbers: list[int]) -> bool:
     kind, rows = reading
-    sources = {row[0] for row in rows}
+    known = {row[0] for row in rows}
+    known |= {rows[n][-1] for n in set(range(len(rows))).difference(numbers)}
     targets = {name for n in numbers for name in rows[n][1 : 2 if kind == "edges" else None]}
-    return 2 * len(targets & sources) > len(targets)
+    return 2 * len(targets & known) > len(targets)
 
 
 def _names_with_separators(reading: Reading) -> int:
@@ -146,7 +147,7 @@ def _require_all_data(lines: list[Line], rows: list[Row]) -> None:
         for row in rest
         for name in set(row[:2] if len(row) == 3 and is_number(row[2]) else row)
     )
-    if all(map(is_whole, first)) and int(first[0]) >= len(uses) - 1:
+    if all(map(is_whole, first)) and int(first[0]) >= len(uses):
         counts_lines = len(first) > 1 and int(first[1]) == len(rows) - 1
         if counts_lines or (len(first) == 1 and first[0] not in {row[0] for row in rest}):
             raise lines[0].unknown("this looks like a count", f"Put a # before it. {IF_DATA}")

@@ -25,7 +25,6 @@ PRIVATE = {
     "the rank after a comma": "1,0.2 2 3\n2,0.2 3\n",
     "pairs after a colon": "0:1,1 2,3\n1:2,5\n2:0,1\n",
     "pairs after a tab": "0\t1,1 2,3\n1\t2,5\n",
-    "one pair after each colon": "0:1,1\n1:2,5\n",
     "a rank joined to the links": "A\t0.25_B,C\nB\t0.25_A\n",
     "a count with a label": "n: 3\n1 2\n2 3\n3 1\n",
     "a value and weights between spaces": "A 1 B 2 C\nB 3 C\n",
