@@ -61,8 +61,10 @@ def read_graph(
         raise InputError(f"{place.name} is empty: it names no vertices.")
     require_last_part(place, sources, draft)
     draft.unused += notes
+    count = len(sources)
+    sources.clear()  # to make room for the graph
     graph = draft.graph()
-    graph.graph.update(encoding=" and ".join(encodings) or "ascii", files=len(sources))
+    graph.graph.update(encoding=" and ".join(encodings) or "ascii", files=count)
     if twins := _twins(graph):
         if not (format or chosen):
             raise InputError(
