@@ -43,7 +43,11 @@ def test_output_is_a_part_file_for_each_reducer_and_then_success(tmp_path):
     run = Job(words, total).run(LINES)
     run.write(tmp_path / "out")
     written = {file.name: file.read_text() for file in (tmp_path / "out").iterdir()}
-    assert written == {"part-r-00000": "a\t2\nc\t1\n", "part-r-00001": "b\t3\n", "_SUCCESS": ""}
+    assert written == {
+        "part-r-00000": "a\t2\nc\t1\n",
+        "part-r-00001": "b\t3\n",
+        "_SUCCESS": "parts: 2\n",
+    }
     assert [line for _, line in as_lines(run.output)] == ["a\t2", "c\t1", "b\t3"]
 
 

@@ -120,6 +120,7 @@ def _documents(rng: Random, size: int, repeats: bool = False, messy: bool = Fals
         if messy:
             words = [rng.choice([word, word.upper(), word.title(), f"{word}!"]) for word in words]
             words += [words[0].swapcase()] * (len(records) % 2)
+        name = name.upper() if messy else name
         records.append((name, ("  " if messy else " ").join(words)))
     return Case(records + [("blank", "")] * (messy and size > 1))
 

@@ -10,6 +10,8 @@ from autograder.trials.comparing import differing
 from autograder.trials.outcome import Outcome
 from autograder.wording import at_length
 
+_CONTROLS = 25
+
 # "Your output is the right one for the input with ..."
 _MISREADINGS: dict[str, r.Reshape] = {
     "its edges turned round": r.of_graphs(r.reversed_edges),
@@ -84,7 +86,8 @@ def stumbling_block(inquiry: Inquiry) -> Cause | None:
     if len(failures) < 3:
         return None
     for feature, reshape in _STUMBLING_BLOCKS.items():
-        if all(_passes_without(each, reshape) for each in failures):
+        is_the_cause = all(_passes_without(each, reshape) for each in failures)
+        if is_the_cause and _never_fails_without(inquiry, reshape):
             return Cause(
                 f"right until {feature}",
                 f"Your answer is right until {feature}. With only that taken out, each of "
@@ -92,6 +95,16 @@ def stumbling_block(inquiry: Inquiry) -> Cause | None:
                 [("It passes on", at_length(reshape(failures[0].case).data))],
             )
     return None
+
+
+def _never_fails_without(inquiry: Inquiry, reshape: r.Reshape) -> bool:
+    """A rare bug may vanish by chance when an input changes, so try many more."""
+    failure = inquiry.smallest
+    kind = failure.trial.kind or next(iter(inquiry.question.inputs))
+    with suppress(AuthorError):
+        cases = (inquiry.question.case(kind, 9, f"control {n}") for n in range(_CONTROLS))
+        return all(failure.again(reshape(case)).problem in ("", "unfit") for case in cases)
+    return False
 
 
 def _is_list(failure: Outcome) -> bool:

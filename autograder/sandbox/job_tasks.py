@@ -199,11 +199,15 @@ class AskStopRule:
     counters: dict[Any, float]
     params: dict[str, Any]
     orders: Orders
+    output: list[Pair] | None = None  # only where it is small enough for a driver to read
 
     def perform(self) -> Verdict:
         until, counters = answer(self.orders).until, _Counters(self.counters)
         try:
-            stop = until(_Run(counters=counters, params=self.params))
+            run = _Run(counters=counters, params=self.params)
+            if self.output is not None:
+                run.output = self.output
+            stop = until(run)
             if hasattr(stop, "__next__"):
                 raise Misuse(Code.BAD_RESULT, "It yields. It has to `return` its answer.")
             return Verdict(None if stop is None else bool(stop), counters.unknown)

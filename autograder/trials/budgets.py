@@ -18,6 +18,8 @@ LARGE_GRAPH, LARGER_GRAPH = 100, 300
 FEWEST_RECORDS = 20  # below which nothing can be said to be gathered
 NEARLY_ALL = 0.95
 SIDE_SHARE = 0.85
+SMALL_MESSAGE_BYTES = 120
+MESSAGE_GROWTH = 2.25  # on a graph that is three times as large
 COUNTER_BYTES = 1_000
 THRIFTY_BYTES = 200  # for one combined value, so that joining values into a list does not count
 
@@ -42,12 +44,32 @@ def judge_budget(outcome: Outcome) -> None:
             outcome.fail("crowded", gathered)
         excess = _over_limits(question, outcome)
     else:
-        larger = _on_larger(outcome, LARGER_GRAPH) if outcome.problem == "crowded" else None
-        if larger and not larger.problem:
-            outcome.fail("")
+        _judge_program(outcome)
         excess = _over_messages(question, outcome)
     if excess and not outcome.problem:
         outcome.fail("wasteful", excess)
+
+
+def _judge_program(outcome: Outcome) -> None:
+    """A run has already been stopped if it looked crowded. Confirm that, or clear it."""
+    largest = outcome.meter.largest_value
+    if outcome.problem == "crowded":
+        larger = _on_larger(outcome, LARGER_GRAPH)
+        is_cleared = larger is not None and not larger.problem
+        if _combiner_is_off(outcome):  # it gives wrong answers, but may well cut the traffic
+            is_cleared = is_cleared or outcome.again(combine=1).problem != "crowded"
+        if is_cleared:
+            outcome.fail("")
+    elif largest > SMALL_MESSAGE_BYTES:
+        larger = _on_larger(outcome, LARGER_GRAPH)
+        if larger and larger.meter.largest_value > MESSAGE_GROWTH * largest:
+            outcome.fail(
+                "crowded", f"One message held {largest:,} bytes, and grows with the graph."
+            )
+
+
+def _combiner_is_off(outcome: Outcome) -> bool:
+    return outcome.tester.shape.combines and not outcome.trial.conditions.combine
 
 
 def _on_larger(outcome: Outcome, size: int) -> Outcome | None:
@@ -69,6 +91,8 @@ def _job_gathers(outcome: Outcome) -> str:
     larger = _on_larger(outcome, LARGER_JOB)
     if larger is None or not larger.meter.shuffles:
         larger = outcome
+    if _combiner_is_off(outcome) and len(larger.expected) <= len(outcome.expected):
+        pile = 0  # the answer is a few totals, to which a mended combiner would shrink the pile
     then, pace = larger.meter, len(larger.case.data) / records / 2
     if pile and _largest_pile(then) >= pace * pile:
         return (

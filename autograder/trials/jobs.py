@@ -84,9 +84,9 @@ class Rounds:
         verdict = None
         if has_a_rule and outcome.trial.conditions.until:
             orders = outcome.trial.orders(question.roles)
-            verdict = outcome.tester.cluster.ask(
-                AskStopRule(dict(counters), outcome.params, orders)
-            )
+            output = outcome.got if question.output_as else None
+            request = AskStopRule(dict(counters), outcome.params, orders, output)
+            verdict = outcome.tester.cluster.ask(request)
             self._judge_the_rule(verdict)
         changed = len(differing(as_pairs(before), outcome.expected, None))
         outcome.rounds.append(Round(changed, own_counters(counters), verdict))

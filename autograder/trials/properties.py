@@ -9,6 +9,7 @@ from autograder.trials.outcome import Conditions, Outcome, Trial
 from autograder.trials.tester import Tester
 
 PUBLIC_SIZES = (3, 5, 6, 8)
+MORE_ORDINARY_SIZES = (4, 5, 6, 7, 7, 8, 9, 9)
 PRIVATE_SIZE = 7
 SECONDS_AFTER_A_STALL = 0.1
 _NEVER_EXCUSED = "mapper", "reducer", "compute"
@@ -44,6 +45,9 @@ class Properties:
 
     def _try_kind(self, kind: str, seed: str | None) -> bool | None:
         trials = [self._trial(kind, size) for size in PUBLIC_SIZES]
+        if kind == next(iter(self.question.inputs)):
+            for number, size in enumerate(MORE_ORDINARY_SIZES):
+                trials.append(Trial(self.question.case(kind, size, f"public {number}"), kind=kind))
         if seed is not None:
             trials.append(Trial(self.question.case(kind, PRIVATE_SIZE, seed), kind=kind))
         return self._try(kind, trials)

@@ -60,6 +60,10 @@ def _require_names(lines: list[Line], rows: list[Row], separator: str) -> None:
         for name in several.intersection(row[:2]):
             if f'"{name}"' not in line.text:
                 raise line.unknown(f"{name!r} could be one name or several", IF_EDGES)
+    if most(
+        row[1] in several and is_several(row[1], sources) for row in rows
+    ):  # even in quotes, these are lists
+        raise lines[0].unknown("the second column holds lists of names", IF_EDGES)
     if most(row[1] in targets and is_decimal(row[1]) for row in rows) and not _has_floats(rows):
         raise lines[0].unknown("the second column holds decimals, and no ranks", IF_EDGES)
     one_each = len(sources) == len(rows) and all(len(row) == 2 for row in rows)

@@ -1,5 +1,6 @@
 """From a path to a graph: which reader gets the file."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -56,7 +57,10 @@ def read_graph(
         sources.append(Source(name, text))
         if text and used != "ascii":
             encodings[used] = None
-    draft = _read(sources, format, chosen)
+    try:
+        draft = _read(sources, format, chosen)
+    except csv.Error as error:
+        raise InputError(f"Cannot read {place.name} as a table: {error}.") from None
     if draft is None or not draft.links:
         raise InputError(f"{place.name} is empty: it names no vertices.")
     require_last_part(place, sources, draft)

@@ -263,13 +263,12 @@ def test_no_cause_is_offered_when_none_fits(cluster):
 
 
 SETTLED = 'return run.counters["moved"] < run.params["tolerance"]'
-STRICTLY_NEARER = {"min(offers) < vertex.value": "min(offers)[0] < vertex.value[0]"}
 
 
 @pytest.mark.parametrize(
     ("name", "changes", "score"),
     [
-        ("nearest_depot", STRICTLY_NEARER, 0.75),  # one bug, in several kinds of input
+        ("who_links_here", {"yield page, None": "pass"}, 0.75),  # one bug, in several properties
         ("inverted_index", {".lower()": "", "sorted(set(names))": "sorted(names)"}, 0.5),  # two
         ("inverted_index", {"sorted(set(names))": "set(names)"}, 0.5),  # only the form
         ("personalised", {PERSONAL_RANK: f"round({PERSONAL_RANK}, 4)"}, 0.5),

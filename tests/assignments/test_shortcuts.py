@@ -120,7 +120,7 @@ def test_no_bundled_algorithm_answers_a_question(cluster, name):
     for module in (words, ranking, paths, connectivity):
         named = vars(module) | {"until": lambda run: not run.counters["improved"], "combine": min}
         if question.functions[0] in named:
-            extra = {"variant": "classic", "last": 3, "small_change": -1}
+            extra = {"variant": "classic", "last": 3, "small_change": -1, "weighted": False}
             functions = [
                 named[role]
                 if role in ("until", "combine")

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from autograder import MapReduceQuestion, assess
+from autograder import Case, MapReduceQuestion, PregelQuestion, assess, inputs
 from minimr import Job
 from tests.checker.textbook.makings import text
 
@@ -81,6 +81,7 @@ DISGUISES = {
     "one key": [Job(to_one_key, count_it_all)],
     "a combiner that concatenates": [Job(to_one_key, count_it_all, concatenate)],
     "a copy at several keys": [Job(to_three_keys, count_a_share, concatenate)],
+    "a combiner that is broken": [Job(to_one_key, count_it_all, lambda key, lists: [])],
     "padding": [Job(with_padding, lambda k, v: count_it_all(k, v) if k == "all" else [])],
     "compressed in the mapper": [Job(Zipping, unzip)],
     "in the keys": [Job(lambda k, v: [((k, v), 1)], Hoarding, partitioner=lambda key, n: 0)],
@@ -97,3 +98,22 @@ def test_gathering_earns_nothing(disguise):
     report = assess(WORD_COUNT, *DISGUISES[disguise])
     assert report.properties["text"], "the answers themselves are right"
     assert (report.score, report.cause) == (0, "everything sent to one place"), str(report)
+
+
+def test_a_pregel_combiner_has_to_shrink_what_one_vertex_is_sent():
+    question = PregelQuestion(
+        "Total",
+        "A new vertex, 'sink', ends with the total weight.",
+        lambda graph: dict.fromkeys(graph) | {"sink": sum(sum(e.values()) for e in graph.values())},
+        {"roads": lambda rng, size: Case(inputs.graph(rng, size, weights=range(1, 9)))},
+        ("compute", "combine"),
+    )
+
+    def compute(vertex, messages):
+        vertex.value = sum(map(sum, messages)) if vertex.id == "sink" else None
+        if vertex.superstep == 0:
+            vertex.send("sink", list(vertex.edges.values()))
+        vertex.vote_to_halt()
+
+    combiners = (lambda a, b: [sum(a + b)]), (lambda a, b: [max(a + b)]), (lambda a, b: a + b)
+    assert [assess(question, compute, each).score for each in combiners] == [1, 0.5, 0]

@@ -27,6 +27,7 @@ PRIVATE = {
     "a rank joined to the links": "A\t0.25_B,C\nB\t0.25_A\n",
     "a count with a label": "n: 3\n1 2\n2 3\n3 1\n",
     "a value and weights between spaces": "A 1 B 2 C\nB 3 C\n",
+    "ranks in two quoted columns": 'a,"1.0 b,c"\nb,1.0 a\nc,"1.0 a,b"\n',
     "hyphens": "A-B\nB-C\n",
     "semicolons": "1;2,3;1\n2;3;1\n3;1,2;1\n",
     "a distance and weights": "A\t0_B:10,C:5\nB\t999_C:2\n",

@@ -58,6 +58,8 @@ def test_a_global_count():
 
     right = [by_line, add, add], [by_word, add, add]
     require(question, right=right, wrong=[by_word, how_many, add])
+    report = require(question, right=right, wrong=[by_word, add, how_many])
+    assert (report.score, report.cause) == (0.75, "the combiner counts its inputs")
 
 
 def words_of(records):

@@ -1,10 +1,11 @@
 """Textbook questions on matrices and points, written with only what the docs show."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 from math import dist, isqrt
 
-from autograder import Case, MapReduceQuestion
+from autograder import Case, MapReduceQuestion, assess
 from minimr import Job
 from tests.checker.textbook.makings import add, require
 
@@ -111,3 +112,10 @@ def test_iterated_k_means():
 
     right = [Job(mapper, mean)], [Job(mapper, mean, total)]
     require(question, right=right, wrong=[Job(mapper, mean, early_mean)])
+
+    def settled(run):
+        before = run.params["centres"]
+        return all(dist(centre, before[name]) < 1e-9 for name, centre in run.output)
+
+    stopping = replace(question, functions=("until",), iterations=None)
+    assert assess(stopping, Job(mapper, mean, total), settled).score == 1
