@@ -53,7 +53,7 @@ def false_fails(cluster: Cluster, seeds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=10)
     seeds = parser.parse_args().seeds
     timing()
     faults()

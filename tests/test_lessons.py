@@ -6,6 +6,7 @@ An exercise is three cells with the ids `exercise-NAME`, `check-NAME` and `answe
 import json
 import os
 import re
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
@@ -208,6 +209,11 @@ def test_the_start_page_links_to_every_other_notebook():
     assert {*linked, LESSONS["00"].name} == {p.name for p in lessons_folder().glob("*.ipynb")}
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def test_the_lab_command_serves_the_start_page(tmp_path):
     folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")
     environment = os.environ | dict.fromkeys(folders, str(tmp_path))
@@ -222,6 +228,9 @@ def test_the_lab_command_serves_the_start_page(tmp_path):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
         (about,) = (json.loads(file.read_text()) for file in tmp_path.glob("jpserver-*.json"))
+        while not is_listening(about["port"]):  # the server announces itself just before it listens
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
         browser = build_opener(ProxyHandler({}))
         browser.addheaders = [("Authorization", f"token {about['token']}")]
         with browser.open(about["url"], timeout=60) as page:
