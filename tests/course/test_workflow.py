@@ -68,10 +68,11 @@ def test_a_killed_run_run_again_ends_as_an_unbroken_one(tmp_path):
     course.nbgrader("generate_assignment")
     for n in range(12):
         course.submit(f"s{n:02}", course.notebook(solved=n % 3))
-    with subprocess.Popen(
-        ["nbgrader", "autograde", course.assignment], cwd=tmp_path, stderr=subprocess.DEVNULL
-    ) as run:
-        while run.poll() is None and not any(tmp_path.glob("autograded/s02/.*")):
+    command = ["nbgrader", "autograde", course.assignment]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        # Workers finish in any order. Kill it once s00 is recorded and another is half written.
+        next(line for line in run.stderr if "s00/ps0-warm-up: graded" in line)
+        while run.poll() is None and not any(tmp_path.glob("autograded/*/.*")):
             time.sleep(0.002)
         run.kill()
     assert not course.output("autograded", "s11", ".ipynb").exists()
