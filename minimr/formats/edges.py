@@ -60,9 +60,8 @@ def _require_names(lines: list[Line], rows: list[Row], separator: str) -> None:
         for name in several.intersection(row[:2]):
             if f'"{name}"' not in line.text:
                 raise line.unknown(f"{name!r} could be one name or several", IF_EDGES)
-    if most(
-        row[1] in several and is_several(row[1], sources) for row in rows
-    ):  # even in quotes, these are lists
+    lists = {name for name in several if is_several(name, sources)}  # even if they are in quotes
+    if most(row[1] in lists for row in rows):
         raise lines[0].unknown("the second column holds lists of names", IF_EDGES)
     if most(row[1] in targets and is_decimal(row[1]) for row in rows) and not _has_floats(rows):
         raise lines[0].unknown("the second column holds decimals, and no ranks", IF_EDGES)
@@ -81,8 +80,9 @@ def _has_floats(rows: list[Row], column: int = 1) -> bool:
 
 def mend_floats(rows: list[Row]) -> None:
     for column in (0, 1):
-        for row in rows if _has_floats(rows, column) else ():
-            row[column] = row[column][:-2]
+        if _has_floats(rows, column):
+            for row in rows:
+                row[column] = row[column].removesuffix(".0")
 
 
 def read_edges(lines: list[Line], rows: list[Row]) -> Draft:
