@@ -10,7 +10,9 @@ import click
 
 from autograder.course import lateness, setup
 from autograder.course.course import Course, plain_errors
+from autograder.course.feedback import Feedback
 from autograder.course.handout import build_handout
+from autograder.course.lms.downloads import ROSTERS, add_list
 from autograder.course.lms.feedback import feedback_zip
 from autograder.course.lms.marks import marks_table
 from autograder.course.lms.people import People
@@ -20,7 +22,6 @@ from autograder.course.rehearsal import rehearse as grade_made_up_class
 from autograder.course.rehearsal import review_questions
 from autograder.course.report_page import report_page
 from autograder.course.site.building import build_site
-from autograder.course.store import Store
 from autograder.course.tables import write_table, write_whole
 from autograder.reviewing import Review
 from minimr.cli import run_command
@@ -140,8 +141,9 @@ def extend(assignment: str, student: str, days: float | None, hours: float | Non
     if days is None and hours is None:
         raise InputError("Say how much more time, with --days or --hours.")
     extra = timedelta(days=days or 0, hours=hours or 0)
-    with Course.find(Path.cwd()).gradebook() as gradebook:
-        lateness.extend(gradebook, assignment, student, extra)
+    course = Course.find(Path.cwd())
+    with course.gradebook() as gradebook:
+        lateness.extend(course, gradebook, assignment, student, extra)
         due = gradebook.find_assignment(assignment).duedate
     click.echo(f"{student} has until {due + extra} UTC." if due else f"{student} has {extra} more.")
 
@@ -150,19 +152,17 @@ def extend(assignment: str, student: str, days: float | None, hours: float | Non
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("assignment", required=False)
 def roster(file: Path, assignment: str | None) -> None:
-    """Read Canvas's gradebook export, or Moodle's grading worksheet for ASSIGNMENT."""
+    """Add Canvas's gradebook export, or Moodle's worksheet for ASSIGNMENT, to the downloads."""
     course, sheet = Course.find(Path.cwd()), read_sheet(file)
-    if sheet.system == "Moodle" and assignment not in course.assignments_in("source"):
-        names = ", ".join(course.assignments_in("source"))
-        raise InputError(f"After a Moodle worksheet, name the assignment that it is for: {names}.")
+    names = course.assignments_in("source")
+    if (assignment or sheet.system == "Moodle") and assignment not in names:
+        raise InputError(f"After {file}, name the assignment that it is for: {', '.join(names)}.")
     with course.locked(), course.gradebook() as gradebook:
-        people = People(gradebook, Store(gradebook), course.handed_in("*"))
-        known = set(people.students)
-        students = people.take_in(sheet, assignment or "")
-        gradebook.db.commit()
-    click.echo(
-        f"Read {len(students)} students from {sheet.system}; {len(set(students) - known)} are new."
-    )
+        before = People(course, gradebook)
+        path = add_list(before.downloads, sheet, assignment or ROSTERS)
+        new = People(course, gradebook).students.keys() - before.students.keys()
+    click.echo(f"Read {len(sheet.people)} students from {sheet.system}; {len(new)} are new.")
+    click.echo(f"It is now {path}. To take it back, delete that file.")
 
 
 _UNFINISHED_TOO = click.option(
@@ -183,6 +183,8 @@ def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
         path = _announce(course, batch, "marks.csv")
         write_table(path, table)
     click.echo(f"Wrote {len(batch.results)} marks for {batch.system} to {path}.")
+    if batch.sheet:
+        click.echo(f"The class list was {batch.sheet.path}.")
 
 
 @commands.command()
@@ -191,19 +193,15 @@ def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
 def feedback(assignment: str, unfinished_too: bool) -> None:
     """Write the feedback, in returned/, as the zip that Canvas or Moodle takes back."""
     course = Course.find(Path.cwd())
-    with course.gradebook() as gradebook:
+    with course.locked(), course.gradebook() as gradebook:
         batch = gather(course, gradebook, assignment, unfinished_too)
-        sent = {result.student.id for result in batch.results.values()}
-        others = {
-            submission.student_id for submission in gradebook.assignment_submissions(assignment)
-        } - sent
-        if sent:
-            leave_out = f"--CourseDirectory.student_id_exclude={','.join(others)}"
-            setup.nbgrader(course.root, "generate_feedback", assignment, leave_out)
+        Feedback(batch.judged, {result.student.id for result in batch.results.values()}).refresh()
         data = feedback_zip(course, batch)
         path = _announce(course, batch, "feedback.zip")
         write_whole(path, data)
     click.echo(f"Wrote the feedback of {len(batch.results)} students for {batch.system} to {path}.")
+    if batch.system == "Moodle":
+        click.echo("Upload the marks before this, or Moodle will take them for out of date.")
 
 
 def _announce(course: Course, batch: Batch, file: str) -> Path:

@@ -25,7 +25,7 @@ def mark(question: Question, bundle: bytes, cluster: Cluster, seed: str | None =
     try:
         properties = Properties(Tester(question, bundle, cluster), seed)
     except Stopped as stop:
-        return Report(question.title, 0.0, {}, _not_loaded(stop.failure), stop.failure.lacking)
+        return Report(question.title, 0.0, {}, _not_loaded(stop.failure), [stop.failure])
     if cluster.was_changed():
         cluster.close()
         why = Explanation("Your functions change the checker's own code, so they earn nothing.")
@@ -53,11 +53,9 @@ def mark(question: Question, bundle: bytes, cluster: Cluster, seed: str | None =
     else:
         score, reckoning = _part_marks(bugs, failures)
     explanation = explain(inquiry, likely_cause(inquiry, telling, line))
-    lacking = next(
-        (each.error.lacking for each in failures if each.error and each.error.lacking), ""
-    )
+    errors = [each.error for each in failures if each.error]
     slips = list(dict.fromkeys(inquiry.slips))[:3]
-    return Report(question.title, score, properties.held, explanation, lacking, reckoning, slips)
+    return Report(question.title, score, properties.held, explanation, errors, reckoning, slips)
 
 
 def _not_loaded(failure: Failure) -> Explanation:

@@ -1,28 +1,32 @@
 """The classes that `nbgrader_config.py` names. Courses store these names, so they never move."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import HTMLExporter, NotebookExporter
 from nbgrader.converters import BaseConverter, NbGraderException
+from nbgrader.exchange import ExchangeError
+from nbgrader.exchange.default import ExchangeReleaseFeedback
 from nbgrader.plugins import ExportPlugin, ExtractorPlugin, FileNameCollectorPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
-from traitlets import Bool, Enum, Integer
+from traitlets import Bool, Enum, Integer, List, Unicode
 
 from autograder.confinement.choosing import Confinement, best_confinement
 from autograder.course.autograde import autograde
 from autograder.course.course import Course, plain_errors
 from autograder.course.export import export
-from autograder.course.feedback import generate_feedback
+from autograder.course.feedback import generate_feedback, release_feedback
 from autograder.course.generating import generate
 from autograder.course.lms.archives import extract_archives
 from autograder.course.lms.collecting import collect
+from autograder.course.lms.downloads import move_lists_to_files
+from autograder.course.settings import read_settings, start_as_nbgrader_does
+from autograder.course.store import Store
 from autograder.course.workers import cores
 from minimr.support.errors import InputError
-
-__all__ = ["Collector", "Export", "Extractor", "Feedback", "NeverExecute", "Release", "SafeGrading"]
 
 
 class SafeGrading(NotebookExporter):
@@ -37,15 +41,19 @@ class SafeGrading(NotebookExporter):
     allow_unconfined = Bool(False, help="Let students' code read and change all that you can.").tag(
         config=True
     )
+    data_folders = List(Unicode(), help="Folders outside the course that code may read.").tag(
+        config=True
+    )
 
     @classmethod
-    def take_over(cls, course: Course, as_nbgrader_does: Callable[[], None]) -> None:
+    def take_over(cls, course: Course) -> None:
         options = cls(config=course.app.config)
         confinement = Confinement.NONE
         if options.sandbox or not options.allow_unconfined:
             confinement = Confinement(options.sandbox or best_confinement())
+        settings = read_settings(course, confinement, options.data_folders)
         with chdir(course.root):
-            autograde(course, options.workers or cores(), confinement)
+            autograde(course, options.workers or cores(), settings)
 
 
 class NeverExecute(NbGraderPreprocessor):
@@ -72,6 +80,18 @@ class Feedback(HTMLExporter):
             ours = str(Path(__file__).parent / "course" / "templates")
             self.template_paths = [*self.template_paths, ours]
             self.template_file = "feedback.html.j2"
+
+
+class ReleaseFeedback(ExchangeReleaseFeedback):
+    """Makes `nbgrader release_feedback` send today's marks, and hold back those in doubt."""
+
+    def copy_files(self) -> None:
+        with _in_one_sentence(self.log, ExchangeError("See the log.")):
+            release_feedback(Course(self), Path(self.dest_path), self._copy_from)
+
+    def _copy_from(self, folder: str) -> None:
+        self.src_path = folder
+        super().copy_files()
 
 
 class Export(ExportPlugin):
@@ -103,6 +123,10 @@ class Collector(FileNameCollectorPlugin):
         super().__init__(**options)
         if not self.named_regexp:  # nbgrader asks about one file at a time, which is too little
             options["parent"].process_extracted_files = self.collect_all
+            with _in_one_sentence(self.log, SystemExit(1)):
+                course = Course(self.parent)
+                with course.gradebook() as gradebook:  # while it is known what had been extracted
+                    move_lists_to_files(course, gradebook, Store(gradebook))
 
     def collect_all(self) -> None:
         with _in_one_sentence(self.log, SystemExit(1)):
@@ -123,15 +147,22 @@ def _in_one_sentence(log: Any, failure: BaseException) -> Iterator[None]:
         raise SystemExit(130) from None
 
 
-def _start(converter: Any, as_nbgrader_does: Callable[[Any], None] = BaseConverter.start) -> None:
+def _start(converter: Any) -> None:
     """Start one of nbgrader's converters, or hand it to its exporter class if that is ours."""
     take_over = getattr(converter.exporter_class, "take_over", None)
     if take_over is None:
-        return as_nbgrader_does(converter)
+        start_as_nbgrader_does(converter)
+        return
     with _in_one_sentence(converter.log, NbGraderException("See the log.")):
-        take_over(Course(converter), lambda: as_nbgrader_does(converter))
+        take_over(Course(converter))
 
 
 # nbgrader has no hook that comes before its search for notebooks, and that search gives up on a
 # student who handed in a PDF. It does import this module first, to find the exporter class.
 BaseConverter.start = _start
+
+# The Formgrader has no hook at all. It imports this module as it starts, to find `ReleaseFeedback`.
+if "nbgrader.server_extensions.formgrader" in sys.modules:
+    from autograder.course.formgrader import take_over_the_formgrader
+
+    take_over_the_formgrader()

@@ -24,6 +24,7 @@ c.Autograde.exporter_class = "autograder.plugin.SafeGrading"
 c.Autograde.autograde_preprocessors = ["autograder.plugin.NeverExecute"]
 c.GenerateAssignment.exporter_class = "autograder.plugin.Release"
 c.GenerateFeedback.exporter_class = "autograder.plugin.Feedback"
+c.ExchangeFactory.release_feedback = "autograder.plugin.ReleaseFeedback"
 c.ExportApp.plugin_class = "autograder.plugin.Export"
 c.ZipCollectApp.extractor_plugin = "autograder.plugin.Extractor"
 c.ZipCollectApp.collector_plugin = "autograder.plugin.Collector"
@@ -38,3 +39,4 @@ with suppress(OSError):
 # c.Execute.timeout = 30  # seconds for one cell
 # c.SafeGrading.sandbox = "wasm"  # or "landlock"; by default the best that this machine has
 # c.SafeGrading.workers = 4  # submissions graded at once; by default one for each core
+# c.SafeGrading.data_folders = ["/srv/data"]  # shared data that graded code may read

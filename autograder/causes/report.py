@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any
 
+from autograder.sandbox.protocol import Failure
 from minimr.support.templates import render
 
 _MARKS = {True: "✓", False: "✗", None: "–"}
@@ -26,7 +27,7 @@ class Explanation:
 class Report:
     """`score` is from 0 to 1. A property is True, False, or None if it was not tried.
 
-    `lacking` names what this machine would not give to the code, such as a package.
+    `errors` are those that the functions raised.
     `reckoning` says how the score came about, and `slips` are errors in the question's own code.
     """
 
@@ -34,7 +35,7 @@ class Report:
     score: float
     properties: dict[str, bool | None] = field(default_factory=dict)
     explanation: Explanation | None = None
-    lacking: str = ""
+    errors: list[Failure] = field(default_factory=list)
     reckoning: str = ""
     slips: list[str] = field(default_factory=list)
 

@@ -1,6 +1,5 @@
 """IPython's own shell, set up as in a kernel, with what each cell does kept as plain data."""
 
-import ast
 import base64
 import os
 import random
@@ -18,7 +17,6 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import autograder
-from autograder.cells.annotations import ForgivingAnnotations
 from autograder.cells.result import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult
 from autograder.cells.streams import Stream
 from autograder.sandbox.failures import describe, missing_package
@@ -83,10 +81,6 @@ class NotebookShell(InteractiveShell):
             [error.name for error in errors if isinstance(error, NameError) and error.name],
             self.lacking,
         )
-
-    def transform_ast(self, node: ast.Module) -> Any:
-        node = super().transform_ast(node)
-        return ForgivingAnnotations().visit(node) if self.in_students_cell else node
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
         """Python calls this last of all, for a module that it has not found."""

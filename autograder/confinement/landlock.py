@@ -21,7 +21,7 @@ _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3
     stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat
     getdents getdents64 getcwd chdir fchdir umask mkdir mkdirat rmdir unlink unlinkat rename
-    renameat renameat2 symlink symlinkat ftruncate fsync fdatasync flock fadvise64
+    renameat renameat2 symlink symlinkat creat ftruncate fsync fdatasync flock fadvise64
     sendfile copy_file_range pipe pipe2 eventfd2
     mmap munmap mremap mprotect madvise msync brk mbind membarrier
     futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu
@@ -97,8 +97,8 @@ def _limit_files(rules: Any, workspace: Workspace) -> None:
     for path in readable():
         listing = AccessFs.READ_DIR if path.is_dir() else AccessFs(0)
         rules.add_path_rule(path, access=AccessFs.READ_FILE | AccessFs.EXECUTE | listing)
-    if workspace.shared:
-        rules.allow_read(workspace.shared)
+    for folder in filter(None, [workspace.shared, *workspace.data]):
+        rules.allow_read(folder)
     rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
     rules.add_path_rule(workspace.root, access=AccessFs.EXECUTE | AccessFs.REFER)
     rules.allow_read_write(workspace.root).apply()

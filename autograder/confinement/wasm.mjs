@@ -1,5 +1,5 @@
 // The far end of a WebAssembly sandbox. Deno's permissions are what keep it in: Pyodide does not.
-// Its one argument is JSON: {mounts, root, start, alarm} to serve requests, or {prepare: true}.
+// Its one argument is JSON: {mounts, data, root, start, alarm} to serve, or {prepare: true}.
 
 import createModule from "./pyodide.asm.mjs";
 import { loadPyodide } from "./pyodide.mjs";
@@ -37,7 +37,7 @@ NODEFS.tryFSOperation = (operation) => {
     throw new pyodide.FS.ErrnoError(pyodide.ERRNO_CODES[code]);
   }
 };
-const mounts = { "/site-packages": `${here}/packages`, ...orders.mounts };
+const mounts = { "/site-packages": `${here}/packages`, ...orders.mounts, ...orders.data };
 for (const [inside, outside] of Object.entries(mounts)) {
   pyodide.FS.mkdirTree(inside);
   pyodide.FS.mount(NODEFS, { root: outside }, inside);
@@ -63,6 +63,10 @@ function alarm() {
 function shutFoldersInMemory() {
   for (const folder of ["/tmp", "/home", "/dev/shm"]) pyodide.FS.chmod(folder, 0);
   for (const folder of ["/", "/work", "/dev"]) pyodide.FS.chmod(folder, 0o555);
+  for (const data of Object.keys(orders.data)) {
+    const above = data.split("/").slice(1, -1);
+    for (; above.length; above.pop()) pyodide.FS.chmod(`/${above.join("/")}`, 0o111);
+  }
 }
 
 if (orders.prepare) {

@@ -36,7 +36,6 @@ _NOTHING_ELSE = (
     "--no-prompt",
     "--no-remote",
     "--no-npm",
-    "--no-config",
     "--no-lock",
     "--deny-import",
 )
@@ -63,7 +62,7 @@ def _prepare(downloads: Path, files: dict[str, Path], folder: Path) -> None:
         shutil.copyfile(path, folder / "packages" / name)
     with zipfile.ZipFile(downloads / NUMPY) as wheel:
         wheel.extractall(folder / "packages")
-    command = _deno(folder, {"prepare": True}, reads=[], writes=folder)
+    command = _deno(folder, {"prepare": True}, folder, reads=[], writes=folder)
     done = subprocess.run(
         command, env=_environment(folder.parent), capture_output=True, errors="replace"
     )
@@ -79,12 +78,14 @@ def launch(folder: Path, workspace: Workspace | None) -> Process:
     places = [workspace.root, *filter(None, [workspace.shared])]
     orders: dict[str, object] = {
         "mounts": {f"/work/{place.name}": str(place) for place in places},
+        "data": {place.as_posix(): str(place.resolve()) for place in workspace.data},
         "root": f"/work/{workspace.root.name}",
         "start": f"/work/{workspace.start.relative_to(workspace.root.parent).as_posix()}",
         "alarm": str(alarm),
     }
+    reads = [alarm, *places, *(place.resolve() for place in workspace.data)]
     child = subprocess.Popen(
-        _limiting_files(_deno(folder, orders, reads=[alarm, *places], writes=workspace.root)),
+        _limiting_files(_deno(folder, orders, own, reads, writes=workspace.root)),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -108,14 +109,16 @@ def launch(folder: Path, workspace: Workspace | None) -> Process:
     )
 
 
-def _deno(folder: Path, orders: dict[str, object], reads: list[Path], writes: Path) -> list[str]:
-    def listed(*paths: Path) -> str:
-        return ",".join(str(path).replace(",", ",,") for path in paths)
-
+def _deno(
+    folder: Path, orders: dict[str, object], own: Path, reads: list[Path], writes: Path
+) -> list[str]:
+    """The command. Its permissions go in a file in `own`, as Deno's options allow no comma."""
+    allowed = {"read": [str(path) for path in (folder, *reads)], "write": [str(writes)]}
+    settings = own / "permissions.json"
+    settings.write_text(json.dumps({"permissions": {"sandbox": allowed}}))
     return [
         *(find_deno_bin(), "run", "--quiet", "--no-code-cache", *_NOTHING_ELSE),
-        f"--allow-read={listed(folder, *reads)}",
-        f"--allow-write={listed(writes)}",
+        *("--config", str(settings), "--permission-set=sandbox"),
         f"--v8-flags=--wasm-max-mem-pages={MOST_MEMORY >> 16},{','.join(_NO_OPTIMISING)}",
         *(str(folder / "wasm.mjs"), json.dumps(orders)),
     ]

@@ -11,6 +11,7 @@ from nbgrader import utils
 from autograder.course.course import Course, find_assignment
 from autograder.course.grading.files import digest, instructors_files
 from autograder.course.grading.template import Assignment, Cell, Role, Slot, Template
+from autograder.course.store import Store
 from minimr.support.errors import InputError
 
 
@@ -40,7 +41,8 @@ def load_assignment(
     }
     public = {n: instructors.get(n, p) for n, p in released.items() if n.suffix != ".ipynb"}
     private = {n: p for n, p in instructors.items() if n not in public}
-    return Assignment(name, templates, source, public, private, students_own, seed)
+    wordings = Store(gradebook).get("wordings", name) or []
+    return Assignment(name, templates, source, public, private, students_own, seed, wordings)
 
 
 def edited_since_release(assignment: Assignment) -> str:

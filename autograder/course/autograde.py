@@ -25,20 +25,19 @@ from autograder.course.grading.model_answers import require_gradable
 from autograder.course.grading.record import read_record
 from autograder.course.grading.submission import GradedNotebook, Submission
 from autograder.course.grading.template import Assignment, Settings
-from autograder.course.lateness import LatePolicy
 from autograder.course.recording import record
 from autograder.course.results import Results, open_doubts
-from autograder.course.settings import read_settings
 from autograder.course.store import Store
 from autograder.course.workers import GraderError, grade_all
 from autograder.sandbox.protocol import Limit, Workspace
 from minimr.support.errors import InputError
 
 
-def autograde(course: Course, workers: int, confinement: Confinement) -> None:
+def autograde(course: Course, workers: int, settings: Settings) -> None:
     """Do the work of the `Autograde` converter that is the course's `app`."""
-    settings = read_settings(course.app, confinement)
-    chosen = course.handed_in(course.coursedir.assignment_id, course.coursedir.student_id)
+    chosen = course.folders_in(
+        "submitted", course.coursedir.assignment_id, course.coursedir.student_id
+    )
     if not chosen:
         pattern = course.folder(
             "submitted", course.coursedir.assignment_id, course.coursedir.student_id
@@ -72,8 +71,6 @@ class _ClassGrader:
                     broken.append(submission.student)
                 else:
                     self._record(submission, outcome)
-        for name in assignments:
-            self._apply_late_policy(name)
         self._summarise(due, list(assignments))
         if broken:
             raise InputError(
@@ -174,18 +171,14 @@ class _ClassGrader:
         self.store.put("obstacle", assignment, student, value=cause)
         self.gradebook.db.commit()
 
-    def _apply_late_policy(self, assignment: str) -> None:
-        policy = LatePolicy(self.course, self.store)
-        for submission in self.gradebook.assignment_submissions(assignment):
-            policy.apply(submission)
-        self.gradebook.db.commit()
-
     def _summarise(self, due: list[Submission], assignments: list[str]) -> None:
         graded = {(each.assignment.name, each.student) for each in due}
         statuses = Counter[str]()
         for name in assignments:
             students = {student for assignment, student in graded if assignment == name}
-            for result in Results(self.course, self.gradebook, name).of(students):
+            results = Results(self.course, self.gradebook, name)
+            results.save_penalties()
+            for result in results.of(students):
                 statuses[result.status] += 1
                 if result.status == "review":
                     self.log.warning("%s: %s", result.student.id, "; ".join(result.to_do))
@@ -214,8 +207,7 @@ def _require_landlock(course: Course, new: NewSandbox) -> None:
             ) from None
         finally:
             sandbox.stop()
-    folders = [course.folder(step, ".") for step in ("source", "submitted", "autograded")]
-    for private in (course.root, *folders):
+    for private in course.private_places():
         for place in readable():
-            if private.resolve().is_relative_to(place):
+            if private.is_relative_to(place):
                 raise InputError(f"Students' code can read {place}, so move {private} out of it.")

@@ -24,6 +24,8 @@ PLUGINS: dict[str, dict[str, Any]] = {
     "ExportApp": {"plugin_class": "autograder.plugin.Export"},
     "ExchangeCollect": {"update": True},
 }
+# This one is only in the first, since another exchange's own setting must be able to replace it.
+_FOR_THE_EXCHANGE = {"ExchangeFactory": {"release_feedback": "autograder.plugin.ReleaseFeedback"}}
 
 
 def require_loadable(root: Path) -> None:
@@ -36,16 +38,17 @@ def require_loadable(root: Path) -> None:
 
 
 def upgrade(root: Path, app: Any) -> None:
-    """Add to the course's JSON configuration those of `PLUGINS` that it does not set at all."""
+    """Add to the course's JSON configuration those of our plugins that it does not set at all."""
     path = root / "nbgrader_config.json"
-    lacking = [(a, b) for a, names in PLUGINS.items() for b in names if b not in app.config[a]]
+    plugins = PLUGINS | _FOR_THE_EXCHANGE
+    lacking = [(a, b) for a, names in plugins.items() for b in names if b not in app.config[a]]
     if not lacking or not (root / CONFIG).is_file():
         return
     with suppress(OSError, ValueError):  # a course that cannot be written to can still be read
         settings = json.loads(path.read_bytes()) if path.exists() else {}
         for section, name in lacking:
-            settings.setdefault(section, {}).setdefault(name, PLUGINS[section][name])
-            app.config.merge(Config({section: {name: PLUGINS[section][name]}}))
+            settings.setdefault(section, {}).setdefault(name, plugins[section][name])
+            app.config.merge(Config({section: {name: plugins[section][name]}}))
         draft = path.with_suffix(".draft")
         draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
         os.replace(draft, path)

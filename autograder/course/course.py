@@ -13,6 +13,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook, InvalidEntry, MissingEntry
 from nbgrader.apps.baseapp import NbGrader
+from nbgrader.apps.zipcollectapp import ZipCollectApp
+from nbgrader.exchange.default import Exchange
+from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
 from traitlets import TraitError
 
@@ -48,13 +51,40 @@ class Course:
         directory = getattr(self.coursedir, f"{step}_directory")
         return Path(os.path.normpath(self.coursedir.format_path(directory, student, assignment)))
 
+    def downloads(self, assignment: str, step: str = "archive") -> Path:
+        """Where `zip_collect` finds an assignment's "archive", or puts what it has "extracted"."""
+        traits = ZipCollectApp.class_traits()
+        settings = {name: trait.default_value for name, trait in traits.items()}
+        settings |= self.app.config.get("ZipCollectApp", {})
+        place = settings["collect_directory_structure"].format(
+            downloaded=settings["downloaded_directory"],
+            assignment_id=assignment,
+            collect_step=settings[f"{step}_directory"],
+        )
+        return Path(os.path.normpath(self.root / place))
+
+    def private_places(self) -> list[Path]:
+        """All that students' code must not read, wherever the settings and links have put it."""
+        steps = ("source", "solution", "submitted", "autograded", "feedback")
+        places = [self.root, *(self.folder(step, ".") for step in steps)]
+        places += [*self.folder("source", ".").glob("*/"), self.downloads(".").parent]
+        places.append(Path(Exchange(config=self.app.config).root))
+        if self.coursedir.db_url.startswith("sqlite"):
+            places.append(self.root / str(make_url(self.coursedir.db_url).database))
+        return [place.resolve() for place in places]
+
     def assignments_in(self, step: str) -> list[str]:
         """The assignments that have a notebook in the "source" or the "release" folder."""
         return sorted({path.parent.name for path in self.folder(step, ".").glob("*/*.ipynb")})
 
-    def handed_in(self, assignment: str, student: str = "*") -> list[tuple[str, str]]:
-        """The assignment and the student of each submitted folder that matches these patterns."""
-        step, structure = self.coursedir.submitted_directory, self.coursedir.directory_structure
+    def folders_in(self, step: str, assignment: str, student: str = "*") -> list[tuple[str, str]]:
+        """The assignment and the student of each of a step's folders that matches the patterns."""
+        if self.folder(step, assignment, student).exists():  # an id may look like a pattern
+            assignment, student = glob.escape(assignment), glob.escape(student)
+        step, structure = (
+            getattr(self.coursedir, f"{step}_directory"),
+            self.coursedir.directory_structure,
+        )
         pattern = structure.format(nbgrader_step=step, student_id=student, assignment_id=assignment)
         names = self.coursedir.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", True)
         paths = [os.path.join(self.root, path) for path in glob.glob(pattern, root_dir=self.root)]

@@ -1,48 +1,56 @@
-"""`nbgrader generate_feedback`: pages that are true today, and hold nothing of the instructor's."""
+"""`nbgrader generate_feedback` and `release_feedback`: only what is true today reaches a student.
 
+Someone whose marks are stale or in doubt has no page. A page that is not final shows no total.
+"""
+
+import glob
+import hashlib
 import re
 import secrets
 import shutil
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from nbformat import v4
+from nbgrader.converters import GenerateFeedback
 from nbgrader.preprocessors import GetGrades
+from nbgrader.utils import notebook_hash, rmtree
 
 from autograder.course.assignments import load_assignment
 from autograder.course.course import Course
-from autograder.course.grading.files import SECRET, TIMESTAMP
+from autograder.course.generating import DropLeftovers
+from autograder.course.grading import safe_html
+from autograder.course.grading.files import SECRET, TIMESTAMP, digest
 from autograder.course.grading.record import read_record
-from autograder.course.lateness import LatePolicy, points_of
-from autograder.course.results import Results
-from autograder.course.settings import replace_step
-from autograder.course.store import Store
+from autograder.course.grading.template import Cell
+from autograder.course.lateness import points_of
+from autograder.course.results import Marked, Results
+from autograder.course.settings import replace_step, start_as_nbgrader_does
 from minimr.support.errors import InputError
 
+_STAMP = ".marks"  # in a student's feedback folder: a fingerprint of all that their pages say
 
-class GradesForStudents(GetGrades):
-    """Adds the marks and comments, as nbgrader does, and takes out the mark schemes."""
 
-    def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
+def marks_for_students(notebook: Any, marked: Marked) -> None:
+    """Put the marks and comments in a graded notebook, and take the mark schemes out."""
+    for cell in notebook.cells:
         cell.source = cell.metadata.pop("minimr", {}).get("released", cell.source)
-        return super().preprocess_cell(cell, resources, cell_index)
-
-    def _get_score(self, cell: Any, resources: Any) -> None:
-        labels = cell.metadata.nbgrader
-        where = self.notebook_id, self.assignment_id, self.student_id
-        grade = self.gradebook.find_grade(labels.grade_id, *where)
-        labels.update(score=grade.score, points=grade.max_score, waiting=points_of(grade) is None)
-        if not labels.get("solution") and cell.cell_type == "code" and grade.auto_score is not None:
-            _explain_override(cell, grade)
+        labels = cell.metadata.get("nbgrader", {})
+        if comment := marked.comments.get(labels.get("grade_id")):
+            labels["comment"] = safe_html.markdown(Cell("markdown", comment))
+        if grade := marked.grades.get(labels.get("grade_id")):
+            labels.update(score=points_of(grade), points=grade.max_score)
+            if cell.cell_type == "code" and not labels.get("solution"):
+                _explain_override(cell, grade)
+    DropLeftovers().preprocess(notebook, {})
 
 
 def _explain_override(test: Any, grade: Any) -> None:
     """Make a test's report agree with a mark that a person has changed."""
     # A notebook in the first stored format also has the bare score as an output.
     test.outputs = [output for output in test.outputs if output.output_type != "execute_result"]
-    if grade.score == grade.auto_score:
+    if grade.auto_score in (None, grade.score):
         return
     for versions in (output.get("data", {}) for output in test.outputs):
         for kind in {"text/html", "text/plain"} & set(versions):
@@ -52,76 +60,156 @@ def _explain_override(test: Any, grade: Any) -> None:
     test.outputs.insert(0, v4.new_output("display_data", shown))
 
 
-def generate_feedback(course: Course, as_nbgrader_does: Callable[[], None]) -> None:
+class Feedback:
+    """The feedback for one assignment, for those of the `students` who have been graded."""
+
+    def __init__(self, results: Results, students: set[str]) -> None:
+        self.results, self.course, self.name = results, results.course, results.name
+        students = students - set(self.course.coursedir.student_id_exclude.split(","))
+        graded = {each.student_id for each in results.assignment.submissions}
+        every = {result.student.id: result for result in results.of(students & graded)}
+        self.ready = {who: r for who, r in every.items() if r.points and not r.in_doubt}
+        self.held_back = [result for who, result in every.items() if who not in self.ready]
+
+    def folder(self, student: str) -> Path:
+        return self.course.folder("feedback", self.name, student)
+
+    def refresh(self) -> None:
+        """Write again the pages that are missing, or that no longer say what is true."""
+        converter = GenerateFeedback(coursedir=self.course.coursedir, parent=self.course.app)
+        stale = {who for who in self.ready if _text(self.folder(who) / _STAMP) != self._stamp(who)}
+        self.generate(converter, stale)
+
+    def generate(self, converter: Any, students: set[str]) -> None:
+        """Have nbgrader's converter write these students' pages, and remove those held back."""
+        feedback, wanted = self, self.course.coursedir.notebook_id
+
+        class AddMarks(GetGrades):
+            def preprocess(self, nb: Any, resources: Any) -> Any:
+                about = resources["nbgrader"]
+                marked = feedback.results.notebook(
+                    feedback.ready[about["student"]], about["notebook"]
+                )
+                marks_for_students(nb, marked)
+                about.update(score=marked.score, late_penalty=marked.penalty, final=marked.final)
+                about.update(max_score=sum(grade.max_score for grade in marked.grades.values()))
+                return nb, resources
+
+        def find_notebooks() -> None:  # nbgrader would take an id such as team[1] for a pattern
+            folders = [converter._format_source(self.name, who) for who in students]
+            converter.assignments = {
+                folder: [str(path) for path in Path(folder).glob(f"{wanted}.ipynb")]
+                for folder in folders
+            }
+
+        for result in self.held_back:
+            if (folder := self.folder(result.student.id)).exists():
+                rmtree(str(folder))
+            folder.mkdir(parents=True)  # which tells `release_feedback` that it was asked for
+        if not students:
+            return
+        steps, converter.force = converter.preprocessors, True
+        replace_step(converter, GetGrades, AddMarks)
+        converter.init_notebooks = find_notebooks
+        start_as_nbgrader_does(converter)
+        converter.preprocessors = steps
+        private = load_assignment(self.course, self.results.gradebook, self.name).private_files
+        for student in students:
+            self._finish(student, list(private), whole=wanted == "*")
+            converter.set_permissions(self.name, student)
+
+    def withdraw(self, exchange: Path) -> None:
+        """Take out of the exchange any earlier pages of those who are now held back."""
+        for student in (result.student.id for result in self.held_back):
+            if secret := _text(self.course.folder("submitted", self.name, student) / SECRET):
+                for name in self._page_names(student):
+                    page = exchange / f"{notebook_hash(secret=secret, notebook_id=name)}.html"
+                    page.unlink(missing_ok=True)
+
+    def announce(self) -> None:
+        """Name those who get nothing. That is an error if a regrade is due, or nobody gets any."""
+        waiting = [result for result in self.held_back if result.to_do]
+        for result in waiting:
+            said = "Held back the feedback for %s: first %s."
+            self.course.log.warning(said, result.student.id, "; ".join(result.to_do))
+        if stale := [result.student.id for result in waiting if result.status == "ungraded"]:
+            raise InputError(
+                f"There is no feedback for {', '.join(stale)}, whose marks are out of date."
+            )
+        if not self.ready:
+            raise InputError(f"There is no feedback for {self.name} that is ready to go out.")
+
+    def _stamp(self, student: str) -> str:
+        result, notebooks = self.ready[student], self._notebooks(student)
+        comments = [
+            sorted(self.results.notebook(result, n.stem).comments.items()) for n in notebooks
+        ]
+        files = digest({Path(path.name): path for path in notebooks})
+        said = result.points, result.penalties, result.final, comments, files
+        return hashlib.sha256(ascii(said).encode()).hexdigest()
+
+    def _notebooks(self, student: str) -> list[Path]:
+        return sorted(self.course.folder("autograded", self.name, student).glob("*.ipynb"))
+
+    def _page_names(self, student: str) -> dict[str, str]:
+        """Each notebook by its name, and by the student's name for it, which the exchange uses."""
+        records = {path.stem: read_record(path) for path in self._notebooks(student)}
+        theirs = {
+            Path(each.file).stem: name for name, each in records.items() if each and each.file
+        }
+        return theirs | {name: name for name in records}
+
+    def _finish(self, student: str, private: list[Path], whole: bool) -> None:
+        folder = self.folder(student)
+        for file in private:
+            (folder / file).unlink(missing_ok=True)
+        handed_in = self.course.folder("submitted", self.name, student)
+        secret = _text(handed_in / SECRET)
+        # `release_feedback` stops at the first student who lacks one of these.
+        (folder / TIMESTAMP).write_text(_text(handed_in / TIMESTAMP))
+        (folder / SECRET).write_text(secret or secrets.token_hex(64))
+        for name, notebook in self._page_names(student).items() if secret else ():
+            if name != notebook and (folder / f"{notebook}.html").exists():
+                shutil.copyfile(folder / f"{notebook}.html", folder / f"{name}.html")
+        (folder / _STAMP).write_text(self._stamp(student) if whole else "")
+
+
+def _chosen(course: Course, gradebook: Any, step: str) -> list[Feedback]:
+    """The feedback for those students named by the command who have a folder for this step."""
+    chosen = course.folders_in(step, course.coursedir.assignment_id, course.coursedir.student_id)
+    if not chosen:
+        command = "autograde" if step == "autograded" else "generate_feedback"
+        raise InputError(f"First run: nbgrader {command} {course.coursedir.assignment_id}")
+    return [
+        Feedback(Results(course, gradebook, name), {who for each, who in chosen if each == name})
+        for name in dict(chosen)
+    ]
+
+
+def generate_feedback(course: Course) -> None:
     """Do the work of the `GenerateFeedback` converter that is the course's `app`."""
-    converter = course.app
-    converter.force = True  # a page that is there may be from before a regrade or a new mark
-    replace_step(converter, GetGrades, GradesForStudents)
-    clear_the_way, set_permissions = converter.init_destination, converter.set_permissions
-
-    @cache
-    def private_files(assignment: str) -> list[Path]:
-        with course.gradebook() as gradebook:
-            return list(load_assignment(course, gradebook, assignment).private_files)
-
-    def before(assignment: str, student: str) -> bool:
-        return (assignment, student) not in outdated and clear_the_way(assignment, student)
-
-    def after(assignment: str, student: str) -> None:
-        _ready_for_release(course, assignment, student, private_files(assignment))
-        set_permissions(assignment, student)
-
-    converter.init_destination, converter.set_permissions = before, after
-    with course.locked():
-        outdated = _bring_up_to_date(course)
-        as_nbgrader_does()
-    if outdated:
-        names = ", ".join(sorted(student for _, student in outdated))
-        raise InputError(
-            f"No feedback was made for {names}, whose marks are out of date. "
-            f"Run: nbgrader autograde {course.coursedir.assignment_id}"
-        )
+    with course.locked(), course.gradebook() as gradebook:
+        every = _chosen(course, gradebook, "autograded")
+        for feedback in every:
+            feedback.results.save_penalties()
+            feedback.generate(course.app, set(feedback.ready))
+        for feedback in every:
+            feedback.announce()
 
 
-def _bring_up_to_date(course: Course) -> set[tuple[str, str]]:
-    """Apply the late policy. Returns the assignment and student of what needs a regrade."""
-    outdated = set()
-    chosen = course.handed_in(course.coursedir.assignment_id, course.coursedir.student_id)
-    with course.gradebook() as gradebook:
-        policy = LatePolicy(course, Store(gradebook))
-        for name in dict(chosen):
-            results = Results(course, gradebook, name)
-            for submission in results.submissions.values():
-                policy.apply(submission)
-            graded = {student for a, student in chosen if a == name} & set(results.submissions)
-            graded -= set(course.coursedir.student_id_exclude.split(","))
-            outdated |= {(name, r.student.id) for r in results.of(graded) if r.status == "ungraded"}
-        gradebook.db.commit()
-    return outdated
+def release_feedback(course: Course, exchange: Path, copy_pages: Callable[[str], None]) -> None:
+    """Bring up to date the feedback that has been generated, and copy it to the exchange."""
+    with course.locked(), course.gradebook() as gradebook:
+        every = _chosen(course, gradebook, "feedback")
+        for feedback in every:
+            feedback.refresh()
+            feedback.withdraw(exchange)
+            for student in feedback.ready:
+                copy_pages(glob.escape(str(feedback.folder(student))))
+        for feedback in every:
+            feedback.announce()
 
 
-def _ready_for_release(course: Course, assignment: str, student: str, private: list[Path]) -> None:
-    folder = course.folder("feedback", assignment, student)
-    for file in private:
-        (folder / file).unlink(missing_ok=True)
-    handed_in = course.folder("submitted", assignment, student)
-    secret = _small_text(handed_in / SECRET)
-    # `release_feedback` stops at the first student who lacks one of these.
-    (folder / TIMESTAMP).write_text(_small_text(handed_in / TIMESTAMP))
-    (folder / SECRET).write_text(secret or secrets.token_hex(64))
-    if secret:
-        _copy_for_renamed_notebooks(course.folder("autograded", assignment, student), folder)
-
-
-def _small_text(path: Path) -> str:
+def _text(path: Path) -> str:
     small = path.is_file() and not path.is_symlink() and path.stat().st_size < 1_000
     return path.read_text("ascii", errors="ignore") if small else ""
-
-
-def _copy_for_renamed_notebooks(graded: Path, feedback: Path) -> None:
-    """A student fetches feedback from the exchange by the name that they gave their notebook."""
-    for notebook in graded.glob("*.ipynb"):
-        record, page = read_record(notebook), feedback / f"{notebook.stem}.html"
-        stem = Path(record.file).stem if record else ""
-        if stem and page.exists() and not notebook.with_stem(stem).exists():
-            shutil.copyfile(page, page.with_stem(stem))

@@ -2,21 +2,24 @@
 
 nbgrader removes the old release before it has made the new one, and refuses to add or remove a
 cell after grading has begun. Here a failure changes nothing, and questions may come and go.
+It also releases the pictures of a model answer, which are taken out here.
 """
 
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from nbgrader.api import Comment, Grade, MissingEntry
-from nbgrader.preprocessors import SaveCells
+from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
 from autograder.course.course import Course
-from autograder.course.settings import replace_step
+from autograder.course.grading.reading import Unusable, read_notebook
+from autograder.course.settings import replace_step, start_as_nbgrader_does
 from autograder.course.store import Store
 from minimr.support.errors import InputError
 
@@ -28,7 +31,21 @@ _BY_HAND = {
 _ROWS_OF = {"grade": [Grade], "solution": [Comment], "task": [Grade, Comment], "source": []}
 
 
-def generate(course: Course, as_nbgrader_does: Callable[[], None]) -> None:
+class DropLeftovers(NbGraderPreprocessor):
+    """Takes out what solutions leave behind: pictures that no text shows, and widgets' outputs."""
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        nb.metadata.pop("widgets", None)
+        for cell in nb.cells:
+            for name in list(cell.get("attachments", {})):
+                if not re.search(
+                    rf"attachment:{re.escape(unquote(name))}(?![\w.-])", unquote(cell.source)
+                ):
+                    del cell.attachments[name]
+        return nb, resources
+
+
+def generate(course: Course) -> None:
     """Do the work of the `GenerateAssignment` converter that is the course's `app`."""
     converter = course.app
     noted = list[Any]()
@@ -43,11 +60,13 @@ def generate(course: Course, as_nbgrader_does: Callable[[], None]) -> None:
 
     if SaveCells(parent=converter).enabled:  # --no-db turns it off
         replace_step(converter, SaveCells, NoteCells)
+    converter.preprocessors = [*converter.preprocessors, DropLeftovers]
     with course.locked(), tempfile.TemporaryDirectory() as spare:
         _require_the_same_notebooks(course)
+        _note_wordings(course)
         copies = {path: shutil.copytree(path, Path(spare, path.name)) for path in _releases(course)}
         try:
-            as_nbgrader_does()
+            start_as_nbgrader_does(converter)
             _require_no_solutions(course)
         except BaseException:
             for path in _releases(course):
@@ -59,11 +78,27 @@ def generate(course: Course, as_nbgrader_does: Callable[[], None]) -> None:
             with course.gradebook() as step.gradebook:
                 _change_questions(course, step)
                 step._create_notebook(nb)
+        _note_wordings(course)
 
 
 def _releases(course: Course) -> list[Path]:
     paths = course.folder("release", ".").glob(course.coursedir.assignment_id)
     return [path for path in paths if path.is_dir()]
+
+
+def _note_wordings(course: Course) -> None:
+    """Remember the released text, so that after a correction it never passes for an answer."""
+    if course.app.no_database:
+        return
+    with course.gradebook() as gradebook:
+        store = Store(gradebook)
+        for path in (path for folder in _releases(course) for path in folder.glob("*.ipynb")):
+            with suppress(Unusable):
+                cells = [cell for cell in read_notebook(path, {}).cells if cell.kind == "markdown"]
+                known = store.get("wordings", path.parent.name) or []
+                every = sorted({*known, *(cell.wording for cell in cells)})
+                store.put("wordings", path.parent.name, value=every)
+        gradebook.db.commit()
 
 
 def _require_the_same_notebooks(course: Course) -> None:

@@ -1,37 +1,46 @@
-"""Whether a mark that was given by hand belongs to the answer that is there now.
+"""Whether a mark that was given by hand still stands.
 
-For each question the store has the answer that a marker is `shown`. When a regrade changes it
-under a mark, the store also keeps the answer that the mark was `given_for`, until the marker
-saves or resolves that mark in the Formgrader.
+It stands while the question's points stand and, for a written answer, its text; for anything
+else, the whole upload. For each question the store has what a marker is `shown`. When that is no
+longer what a mark was `given_for`, the store keeps that too, until the mark is saved or resolved.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.course.store import Store
 
-# An answer is known by two fingerprints: that of the whole upload, and its own.
-Answer = list[str]
+
+class Basis(NamedTuple):
+    """What a mark is given for. Unlike `answer`, `upload` covers the time of handing in too."""
+
+    upload: str
+    answer: str
+    points: float | None = None  # which the first releases did not store
+
+    def fits(self, other: "Basis") -> bool:
+        same_work = self.upload == other.upload or self.answer == other.answer
+        return same_work and self.points in (None, other.points)
 
 
 def given_by_hand(grade: Any) -> bool:
     return grade.manual_score is not None or bool(grade.extra_credit)
 
 
-def is_for_another_answer(store: Store, grade: Any) -> bool:
+def shown(store: Store, grade: Any) -> Basis:
+    """What a marker sees for this question today."""
+    return Basis(*(store.get("answer", grade.id) or {}).get("shown", ["", ""]))
+
+
+def given_for_another(store: Store, grade: Any) -> Basis | None:
+    """What the mark was given for, if that has changed and nobody has looked at it since."""
     known = store.get("answer", grade.id) or {}
     unchanged = known.get("mark") == [grade.manual_score, grade.extra_credit]
-    return bool("given_for" in known and unchanged and grade.needs_manual_grade)
+    return Basis(*known["given_for"]) if unchanged and grade.needs_manual_grade else None
 
 
-def note_answer(store: Store, grade: Any, answer: Answer, last_upload: str) -> bool:
-    """Note that this answer is the one now shown. Returns whether its mark was for another.
-
-    `last_upload` is the fingerprint in the graded notebook that is being replaced. It tells
-    what was marked where the store does not.
-    """
-    known = store.get("answer", grade.id) or {"shown": [last_upload, ""]}
-    marked = known["given_for"] if is_for_another_answer(store, grade) else known["shown"]
-    changed = given_by_hand(grade) and marked[0] != answer[0] and marked[1] != answer[1]
+def note_basis(store: Store, grade: Any, marked: Basis, now: Basis) -> bool:
+    """Note what the mark was given for, and what is there now. Returns whether it is in doubt."""
+    in_doubt = given_by_hand(grade) and not marked.fits(now)
     doubt = {"given_for": marked, "mark": [grade.manual_score, grade.extra_credit]}
-    store.put("answer", grade.id, value={"shown": answer} | (doubt if changed else {}))
-    return changed
+    store.put("answer", grade.id, value={"shown": now} | (doubt if in_doubt else {}))
+    return in_doubt

@@ -1,6 +1,7 @@
 """Late penalties and extensions, worked out from today's facts whenever they are needed."""
 
 import logging
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -9,8 +10,8 @@ from nbgrader.api import MissingEntry
 from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.course.course import Course, find_assignment
-from autograder.course.lms.people import ids_of
-from autograder.course.lms.receipts import read_receipt
+from autograder.course.lms.downloads import Receipt
+from autograder.course.lms.people import People
 from autograder.course.store import Store
 from minimr.support.errors import InputError
 
@@ -30,41 +31,54 @@ class Lateness:
 class LatePolicy:
     """The course's late-submission plugin, put to the marks and dates that there are now."""
 
-    def __init__(self, course: Course, store: Store) -> None:
-        self.store = store
+    def __init__(self, course: Course, people: People) -> None:
+        self.people = people
         step = AssignLatePenalties(parent=course.app)
         self.plugin = step.plugin_class(parent=step, log=_QUIET) if step.enabled else None
 
-    def judge(self, submission: Any) -> Lateness:
-        if submission.timestamp is None:
-            return self._judge_undated(submission)
+    def extension(self, assignment: str, student: str, submission: Any) -> timedelta:
+        """The student's extra time, under whichever of their ids it was given."""
+        waiting = self.people.store.under("extension", assignment)
+        seconds = [waiting.get(each, 0) for each in self.people.ids_of(student)] if waiting else [0]
+        return (submission and submission.extension) or timedelta(seconds=max(seconds))
+
+    def judge(self, submission: Any, receipt: Receipt | None) -> Lateness:
         due = submission.assignment.duedate
-        late = due and submission.timestamp - due - (submission.extension or timedelta())
+        extension = self.extension(submission.name, submission.student_id, submission)
+        if submission.timestamp is None:
+            moved = bool(extension or (due and due > datetime.now(UTC).replace(tzinfo=None)))
+            return (
+                self._undated(submission, receipt, moved)
+                if receipt and receipt.files
+                else Lateness({})
+            )
+        late = due and submission.timestamp - due - extension
         if not late or late <= timedelta():
             return Lateness({})
         penalties = self._penalties(submission, late.total_seconds())
-        return Lateness(penalties, f"late by {_in_words(late)}")
+        return Lateness(penalties, f"late by {in_words(late)}")
 
-    def apply(self, submission: Any) -> None:
-        """Put the penalties in the gradebook, where nbgrader's own tools read them."""
-        penalties = self.judge(submission).penalties
-        for notebook in submission.notebooks:
-            notebook.late_submission_penalty = penalties.get(notebook.name)
-
-    def _judge_undated(self, submission: Any) -> Lateness:
+    def _undated(self, submission: Any, receipt: Receipt, deadline_moved: bool) -> Lateness:
         """A download from Canvas or Moodle says whether work was late, but not when it came."""
-        receipt = read_receipt(self.store, submission.name, submission.student_id)
-        if not receipt or receipt.late is False:
-            return Lateness({})
-        note = f"{receipt.system} marks it late" if receipt.late else ""
-        due = submission.assignment.duedate
-        if submission.extension or (due and due > datetime.now(UTC).replace(tzinfo=None)):
-            why = "it has an extension" if submission.extension else "it is not due yet here"
-            return Lateness({}, note and f"{note}, but {why}")
-        least, most = self._penalties(submission, 1), self._penalties(submission, _A_YEAR)
-        if receipt.late is None:
-            to_do = "read in a new Moodle worksheet, which says whether it is late"
-            return Lateness({}, to_do=to_do if any(most.values()) else "")
+        late, draft = receipt.late, ""
+        if receipt.system == "Moodle":
+            sheet = self.people.downloads.worksheets[submission.name]
+            status = sheet.people.get(receipt.number, {}).get("status", "") if sheet else ""
+            late = bool(re.search(r"\d \w+ late\b", status))
+            knows_it = (
+                sheet and sheet.saved >= receipt.since and status.startswith(("Sub", "Draft"))
+            )
+            if not late and not knows_it:
+                to_do = "put a new Moodle worksheet beside the download, to say whether it is late"
+                matters = any(self._penalties(submission, _A_YEAR).values())
+                return Lateness({}, to_do=to_do if matters else "")
+            draft = "Moodle has it as a draft" if status.startswith("Draft") else ""
+        if not late:
+            return Lateness({}, draft)
+        note, most = f"{receipt.system} marks it late", self._penalties(submission, _A_YEAR)
+        least = self._penalties(submission, 1)
+        if deadline_moved:
+            note, least = f"{note}, but its deadline here may be later", dict.fromkeys(most, 0.0)
         to_do = "write the time that it came in its timestamp.txt, and regrade"
         return Lateness(least, note, to_do if least != most else "")
 
@@ -85,18 +99,17 @@ def points_of(grade: Any) -> float | None:
     return None if points is None else float(points + (grade.extra_credit or 0.0))
 
 
-def extend(gradebook: Any, assignment: str, student: str, extra: timedelta) -> None:
+def extend(course: Course, gradebook: Any, assignment: str, student: str, extra: timedelta) -> None:
     """Give a student more time, in place of any extension that they had."""
     find_assignment(gradebook, assignment)
-    try:
-        gradebook.find_student(student)
-    except MissingEntry:
+    people = People(course, gradebook)
+    if student not in people.students:
         raise InputError(
             f"There is no student {student!r}. See: nbgrader db student list. "
             f"To add one: nbgrader db student add {student}"
-        ) from None
-    store = Store(gradebook)
-    for each in ids_of(student, gradebook.students, store):
+        )
+    store = people.store
+    for each in people.ids_of(student):
         try:
             gradebook.find_submission(assignment, each).extension = extra or None
         except MissingEntry:  # nbgrader has a place for it only once the work has been graded
@@ -112,7 +125,7 @@ def claim_extension(store: Store, submission: Any) -> None:
         store.put(*key, value=None)
 
 
-def _in_words(time: timedelta) -> str:
+def in_words(time: timedelta) -> str:
     seconds = time.total_seconds()
     for unit, length in (("days", 86_400), ("hours", 3_600), ("minutes", 60)):
         if seconds >= 2 * length:

@@ -16,8 +16,8 @@ from autograder.course.course import Course
 from autograder.course.grading.files import read_timestamp
 from autograder.course.grading.record import read_record
 from autograder.course.grading.submission import GradedNotebook, Submission
-from autograder.course.hand_marks import note_answer
-from autograder.course.lateness import LatePolicy, claim_extension
+from autograder.course.hand_marks import Basis, given_by_hand, given_for_another, note_basis, shown
+from autograder.course.lateness import claim_extension
 from autograder.course.store import Store
 
 
@@ -38,10 +38,7 @@ def record(
     claim_extension(store, entry)
     entries = {each.name: each for each in entry.notebooks}
     for notebook in notebooks:
-        earlier = read_record(folder / f"{notebook.name}.ipynb")
-        last_upload = earlier.of[0] if earlier and earlier.of else ""
-        _save_marks(store, entries[notebook.name], notebook, last_upload)
-    LatePolicy(course, store).apply(entry)
+        _save_marks(store, entries[notebook.name], notebook, folder / f"{notebook.name}.ipynb")
     store.put("obstacle", name, student, value=None)
     gradebook.db.commit()
 
@@ -64,13 +61,26 @@ def _write_notebooks(
             shutil.copyfile(earlier, submission.draft / earlier.name)
 
 
-def _save_marks(store: Store, entry: Any, notebook: GradedNotebook, last_upload: str) -> None:
-    upload = notebook.record.of[0]
+def _save_marks(store: Store, entry: Any, notebook: GradedNotebook, earlier: Path) -> None:
     for grade in entry.grades:
         mark = notebook.marks[grade.name]
-        outdated = note_answer(store, grade, [upload, mark.answer], last_upload)
+        marked = given_for_another(store, grade) or shown(store, grade)
+        if marked.points is None and given_by_hand(grade):
+            marked = _completed(marked, grade.name, earlier)
+        now = Basis(notebook.record.of[0], mark.answer, grade.max_score)
+        in_doubt = note_basis(store, grade, marked, now)
         undecided = mark.points is None or grade.name in notebook.record.doubts
         grade.auto_score = mark.points
-        grade.needs_manual_grade = outdated or (undecided and grade.manual_score is None)
+        grade.needs_manual_grade = in_doubt or (undecided and grade.manual_score is None)
     for comment in entry.comments:
         comment.auto_comment = "No response." if comment.name in notebook.unanswered else None
+
+
+def _completed(marked: Basis, name: str, earlier: Path) -> Basis:
+    """What an older release left out of a mark's basis is in the notebook that it graded."""
+    record = read_record(earlier)
+    if not (record and record.of):
+        return marked
+    labels = [cell.metadata.get("nbgrader", {}) for cell in nbformat.read(earlier, 4).cells]
+    points = next((each.get("points") for each in labels if each.get("grade_id") == name), None)
+    return Basis(marked.upload or record.of[0], marked.answer, points)

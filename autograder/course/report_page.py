@@ -6,6 +6,7 @@ from statistics import mean, median
 from typing import Any
 
 from autograder.course.course import Course
+from autograder.course.lateness import in_words
 from autograder.course.results import STATUSES, Result, Results
 from minimr.support.errors import InputError
 from minimr.support.templates import render
@@ -95,7 +96,10 @@ def _mistakes(marked: list[Result]) -> list[list[Any]]:
 def _student(result: Result, worth: dict[str, float]) -> list[Any]:
     points = [result.points.get(question, "") for question in worth]
     late = -result.penalty if result.penalty else ""
-    return [result.student.id, result.status, *points, late, result.score if result.points else ""]
+    who, extra = result.student, in_words(result.extension) if result.extension else ""
+    name = " ".join(filter(None, [who.first_name, who.last_name]))
+    total = f"{result.score:g}{'' if result.final else ' (not final)'}" if result.points else ""
+    return [who.id, name, result.status, *points, extra, late, total]
 
 
 def _some(students: list[str]) -> str:

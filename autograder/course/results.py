@@ -1,9 +1,11 @@
-"""How each student stands today: the gradebook's marks, and whether they are still true."""
+"""How each student stands today. This is the one judge of whether a mark is final.
 
-import glob
+The export, the report, the files for Canvas and Moodle, feedback and the Formgrader show its word.
+"""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from nbgrader.api import Student
@@ -12,11 +14,9 @@ from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, find_assignment
 from autograder.course.grading.files import digest, read_timestamp, students_files
 from autograder.course.grading.record import Record, read_record
-from autograder.course.hand_marks import given_by_hand, is_for_another_answer
+from autograder.course.hand_marks import given_by_hand, given_for_another
 from autograder.course.lateness import LatePolicy, points_of
-from autograder.course.lms.people import one_id_each
-from autograder.course.lms.receipts import read_receipt
-from autograder.course.store import Store
+from autograder.course.lms.people import People
 from minimr.support.errors import InputError
 
 STATUSES = ("ungraded", "failed", "review", "repaired", "graded", "missing")  # the worst first
@@ -27,6 +27,7 @@ class Result:
     """One student's assignment. A question's points are None until it is marked by hand.
 
     `notes` say what happened, and `to_do` what stands between the score and a final mark.
+    It is `in_doubt` if a mark is stale or under review, and then nothing goes to the student.
     """
 
     student: Any
@@ -36,7 +37,13 @@ class Result:
     points: dict[str, float | None] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)  # "" where none was found
     timestamp: datetime | None = None
-    penalty: float = 0.0
+    extension: timedelta = timedelta()
+    penalties: dict[str, float] = field(default_factory=dict)  # by notebook
+    in_doubt: bool = False
+
+    @property
+    def penalty(self) -> float:
+        return round(sum(self.penalties.values(), 0.0), 6)
 
     @property
     def raw_score(self) -> float:
@@ -53,12 +60,27 @@ class Result:
     def add(self, status: str, note: str = "", to_do: str = "") -> None:
         """Take in one more finding. The worst status stands."""
         self.status = min(self.status, status, key=STATUSES.index)
+        self.in_doubt |= status in ("ungraded", "review")
         self.notes += [note] if note and note not in self.notes else []
         self.to_do += [to_do] if to_do and to_do not in self.to_do else []
 
 
+@dataclass(frozen=True)
+class Marked:
+    """One notebook's part of a result. Its `grades` and `comments` go by the names of cells."""
+
+    grades: dict[str, Any]
+    comments: dict[str, str]
+    penalty: float
+    final: bool
+
+    @property
+    def score(self) -> float:
+        return sum(points_of(grade) or 0.0 for grade in self.grades.values()) - self.penalty
+
+
 def open_doubts(record: Record, notebook: Any) -> list[Any]:
-    """The grades that this machine may have lowered, and that nobody has looked at yet."""
+    """The automatic marks that are in doubt, and that nobody has looked at yet."""
     doubted = [grade for grade in notebook.grades if grade.name in record.doubts]
     return [grade for grade in doubted if grade.needs_manual_grade and grade.manual_score is None]
 
@@ -68,12 +90,17 @@ class Results:
 
     def __init__(self, course: Course, gradebook: Any, name: str) -> None:
         self.course, self.gradebook, self.name = course, gradebook, name
+        self.people = People(course, gradebook)
+        self.store, self.policy = self.people.store, LatePolicy(course, self.people)
         self.assignment = find_assignment(gradebook, name)
-        self.store = Store(gradebook)
-        self.policy = LatePolicy(course, self.store)
-        self.submissions = {each.student_id: each for each in self.assignment.submissions}
-        self.handed_in = {student for _, student in course.handed_in(glob.escape(name))}
-        self.students = {student.id: student for student in gradebook.students}
+        self.receipts = self.people.downloads.receipts(name)
+        self.uncollected = self.people.downloads.changed_since_collected(name)
+        self.handed_in = {student for each, student in self.people.folders if each == name}
+        taken_back = {who for who, each in self.receipts.items() if not each.files} - self.handed_in
+        entries = [
+            each for each in self.assignment.submissions if each.student_id not in taken_back
+        ]
+        self.submissions = {each.student_id: each for each in entries}
         self.obstacle: str = self.store.get("obstacle", name, "") or ""
         try:
             loaded = load_assignment(course, gradebook, name)
@@ -92,7 +119,7 @@ class Results:
     def everyone(self) -> list[Result]:
         """A result for each person, and for each downloaded file that is nobody's."""
         with_work = self.handed_in | set(self.submissions)
-        results = self.of(one_id_each(self.students.values(), with_work, self.store))
+        results = self.of(self.people.one_id_each(with_work))
         for file, cause in (self.store.get("unclaimed", self.name) or {}).items():
             results.append(Result(Student(id=file)))
             results[-1].add("failed", cause, "put it in its student's folder, or remove it")
@@ -101,10 +128,29 @@ class Results:
     def of(self, students: Iterable[str]) -> list[Result]:
         return [self._result(student) for student in sorted(students)]
 
+    def notebook(self, result: Result, name: str) -> Marked:
+        (entry,) = (n for n in self.submissions[result.student.id].notebooks if n.name == name)
+        grades = {grade.name: grade for grade in entry.grades}
+        comments = {comment.name: comment.comment or "" for comment in entry.comments}
+        return Marked(grades, comments, result.penalties.get(name, 0.0), result.final)
+
+    def save_penalties(self) -> None:
+        """Put the late penalties in the gradebook, where nbgrader's own tools read them."""
+        for student, submission in self.submissions.items():
+            penalties = self.policy.judge(submission, self.receipts.get(student)).penalties
+            for notebook in submission.notebooks:
+                notebook.late_submission_penalty = penalties.get(notebook.name)
+        self.gradebook.db.commit()
+
     def _result(self, student: str) -> Result:
-        result = Result(self.students.get(student) or Student(id=student))
+        result = Result(self.people.students.get(student) or Student(id=student))
         folder = self.course.folder("submitted", self.name, student)
-        if submission := self.submissions.get(student):
+        submission = self.submissions.get(student)
+        result.extension = self.policy.extension(self.name, student, submission)
+        if self.uncollected and student in self.receipts and student in self.handed_in:
+            to_do = f"run nbgrader zip_collect {self.name} --force"
+            result.add("ungraded", "the downloads have changed since they were collected", to_do)
+        if submission:
             files = students_files(folder, self.course.coursedir.ignore).files
             upload = digest(files) if student in self.handed_in else None
             for notebook in submission.notebooks:
@@ -133,7 +179,7 @@ class Results:
             result.causes[self._label(notebook.name, name)] = cause
         for grade in open_doubts(record, notebook):
             label = self._label(notebook.name, grade.name)
-            result.add("review", to_do=f"regrade with what it needs, or mark or resolve {label}")
+            result.add("review", to_do=f"mark or resolve {label}, or regrade with what it needs")
         for grade in sorted(notebook.grades, key=lambda grade: grade.name):
             self._add_grade(result, self._label(notebook.name, grade.name), grade)
 
@@ -141,8 +187,10 @@ class Results:
         result.points[label] = points_of(grade)
         if result.points[label] is None:
             result.add("graded", to_do=f"mark {label}")
-        elif is_for_another_answer(self.store, grade):
-            note = f"the mark for {label} was given by hand to an earlier answer"
+        elif marked := given_for_another(self.store, grade):
+            same_worth = marked.points in (None, self.worth[label])
+            then = "to an earlier answer" if same_worth else f"out of {marked.points:g}"
+            note = f"the mark for {label} was given by hand {then}"
             result.add("review", note, f"mark {label} again, or resolve it")
         elif (grade.manual_score or 0.0) > self.worth[label]:
             note = f"the mark for {label} is more than the question is worth now"
@@ -164,13 +212,9 @@ class Results:
         )
 
     def _add_lateness(self, result: Result, submission: Any) -> None:
-        lateness = self.policy.judge(submission)
-        result.timestamp = submission.timestamp
-        result.penalty = round(sum(lateness.penalties.values(), 0.0), 6)
+        lateness = self.policy.judge(submission, self.receipts.get(result.student.id))
+        result.timestamp, result.penalties = submission.timestamp, lateness.penalties
         result.add("graded", lateness.note)
-        receipt = read_receipt(self.store, self.name, result.student.id)
-        if receipt and receipt.row.startswith("Draft"):
-            result.add("graded", "Moodle has it as a draft")
         if lateness.to_do:
             result.add("review", to_do=lateness.to_do)
 

@@ -1,15 +1,20 @@
 """The settings of what we replace in `nbgrader autograde`. Each works, or stops the run."""
 
 import math
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from nbgrader import preprocessors
-from nbgrader.converters import Autograde
+from nbgrader.converters import Autograde, BaseConverter
 
 from autograder.confinement.choosing import Confinement
+from autograder.course.course import Course
 from autograder.course.grading.template import Settings
 from minimr.support.errors import InputError
+
+start_as_nbgrader_does = BaseConverter.start  # as it is before the plugin takes it over
 
 # These hook into a kernel's client, or change what a kernel is started with. There is no kernel.
 _NEEDS_A_KERNEL = (
@@ -23,8 +28,9 @@ _ALWAYS_DONE = (
 )
 
 
-def read_settings(converter: Any, confinement: Confinement) -> Settings:
-    """What an `Autograde` converter is configured to do."""
+def read_settings(course: Course, confinement: Confinement, data: list[str]) -> Settings:
+    """What the `Autograde` converter that is the course's `app` is configured to do."""
+    converter = course.app
     if refusal := next(_refusals(converter), None):
         raise InputError(f"Nothing was graded, because {refusal}.")
     execute = preprocessors.Execute(parent=converter)
@@ -35,7 +41,22 @@ def read_settings(converter: Any, confinement: Confinement) -> Settings:
         ignore=list(converter.coursedir.ignore),
         harmless_errors=ignoring.pattern if ignoring.enabled else "",
         skip_tag=execute.skip_cells_with_tag,
+        data=tuple(_data_folder(course, Path(name).expanduser()) for name in data),
     )
+
+
+def _data_folder(course: Course, folder: Path) -> Path:
+    """The folder, if students' code can be let into it without seeing anything private."""
+    refused = f"Nothing was graded, because {folder} in SafeGrading.data_folders"
+    if not (folder.is_absolute() and folder.is_dir()):
+        raise InputError(f"{refused} is not the full path of a folder.")
+    real = folder.resolve()
+    for private in course.private_places():
+        if real.is_relative_to(private) or private.is_relative_to(real):
+            raise InputError(f"{refused} overlaps with the course's own {private}.")
+    if Path(tempfile.gettempdir()).resolve().is_relative_to(real):
+        raise InputError(f"{refused} holds the scratch folders of other students.")
+    return folder
 
 
 def _refusals(converter: Any) -> Iterator[str]:

@@ -41,13 +41,15 @@ class Workspace:
     """The folders of a sandbox that grades.
 
     It starts in `start`, which is inside `root`. If it is `confined`, it can write only under
-    `root`, and besides that can read only `shared` and the installed programs.
+    `root`, and besides that can read only `shared`, the course's `data` folders and the installed
+    programs.
     """
 
     root: Path
     start: Path
     confined: bool
     shared: Path | None = None
+    data: tuple[Path, ...] = ()
 
 
 class Halt(StrEnum):
@@ -67,9 +69,6 @@ HALT_TEXTS = {
     Halt.SWARM: "It started more processes than it may, or they used more memory than they may.",
     Halt.DIED: "It ended the process that it ran in, or used up that process's memory.",
 }
-
-
-NEWER_PYTHON = "a newer Python"  # lacking only if the code was written with one
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,19 @@ from functools import cache
 from pathlib import Path
 
 import nbformat
+from click.testing import CliRunner
 from nbformat import v4
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderAPI
 from nbgrader.apps.baseapp import NbGrader
+from nbgrader.apps.zipcollectapp import ZipCollectApp
+from nbgrader.utils import notebook_hash
 
 import autograder.course.course
+from autograder.cli import commands
 from autograder.course.export import export
 from autograder.course.setup import new_course
+from minimr.support.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = "ps0-warm-up"
@@ -113,7 +118,7 @@ class Course:
 
     def press(self, button, *arguments, ok=True):
         done = getattr(self.api(), button)(self.assignment, *arguments)
-        assert done["success"] == ok, done
+        assert ok is None or done["success"] == ok, done
         return done.get("log", "")
 
     def mark(self, student, question, points, comment=None):
@@ -132,6 +137,33 @@ class Course:
         )
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done
+
+    def command(self, *arguments, ok=True):
+        """What `minimr-course` says, without the seconds that it takes to start."""
+        with chdir(self.root):
+            done = CliRunner().invoke(commands, list(map(str, arguments)))
+        if not isinstance(done.exception, InputError | None):
+            raise done.exception
+        assert ok is None or (done.exception is None) == ok, (done.output, done.exception)
+        return done.output + str(done.exception or "")
+
+    def collect(self):
+        """`zip_collect --force`, in this process."""
+        app = ZipCollectApp()
+        with chdir(self.root):
+            app.initialize([self.assignment, "--force"])
+            app.start()
+
+    @property
+    def archive(self):
+        folder = self.root / "downloaded" / self.assignment / "archive"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def released_pages(self, secret, name=None):
+        """What a student who handed in with this secret would fetch from the exchange."""
+        checksum = notebook_hash(secret=secret, notebook_id=name or self.assignment)
+        return [page.read_text() for page in self.root.glob(f"exchange/*/feedback/{checksum}.html")]
 
     def nbgrader(self, step, *options, **more):
         return self.run("nbgrader", step, self.assignment, *options, **more)
@@ -219,6 +251,17 @@ class Work(dict):
         self.cells.insert(
             at, cell | ({"outputs": [], "execution_count": 1} if kind == "code" else {})
         )
+        return self
+
+    def saved(self, grade_id, shown=None, error=None):
+        """Give a cell the outputs that running it would have left."""
+        outputs = [v4.new_output("display_data", {"text/plain": shown})] if shown else []
+        outputs += [v4.new_output("error", ename=error, evalue="", traceback=[])] if error else []
+        self.cell(grade_id).update(execution_count=7, outputs=outputs)
+        return self
+
+    def written_in(self, version):
+        self["metadata"]["language_info"] = {"name": "python", "version": version}
         return self
 
     def duplicate(self, cell):

@@ -1,16 +1,18 @@
 """Downloads and class lists come in as they are, and marks and feedback go back."""
 
-import io
 import json
 import os
-import zipfile
+import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 
 from autograder.course.lms.names import readings
+from autograder.course.store import Store
 from tests.course.courses import Course, answer, essay, graded, read_csv
+from tests.course.platforms import download, returned, roster, worksheet, zipped
+from tests.course.terms import ZERO
 
 CELLS = [
     answer("one", "def one():\n    return 1"),
@@ -25,18 +27,6 @@ ROSTER = """\ufeffStudent,ID,SIS User ID,SIS Login ID,Section,HW (77),Quiz (78),
 "Noether, Emmy",103,S3,emmy,B,EX,,
 "Student, Test",999,,3f9a,A,,,
 """
-HEADS = (
-    '\ufeffIdentifier,"Full name","Email address",Status,Group,Grade,"Maximum Grade",'
-    '"Grade can be changed","Last modified (submission)","Last modified (grade)"\n'
-)
-
-
-def worksheet(*people):
-    rows = [
-        f'"Participant {number}","{name}",{email},"Submitted{late}",{group},,100.00,Yes,-,-'
-        for number, name, email, late, group in people
-    ]
-    return HEADS + "\n".join(rows)
 
 
 @pytest.fixture
@@ -48,32 +38,10 @@ def course(tmp_path):
     return course
 
 
-def archive(course):
-    folder = course.root / "downloaded" / course.assignment / "archive"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
-def zipped(files, day=1):
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as opened:
-        for name, content in files.items():
-            opened.writestr(zipfile.ZipInfo(name, (2027, 3, day, 0, 0, 0)), content)
-    return data.getvalue()
-
-
-def download(course, name, files, day=1):
-    (archive(course) / name).write_bytes(zipped(files, day))
-
-
 def collect_and_grade(course):
     said = course.nbgrader("zip_collect", "--force").stderr
     assert course.api().autograde(course.assignment, "*", force=False)["success"]
     return course.quick_grades(), said
-
-
-def returned(course):
-    with zipfile.ZipFile(course.root / "returned" / f"{course.assignment}-feedback.zip") as opened:
-        return {name: opened.read(name) for name in opened.namelist()}
 
 
 @pytest.mark.parametrize(
@@ -117,8 +85,8 @@ def test_everything_in_a_canvas_download_is_collected_or_listed_as_failed(course
         "__MACOSX/._junk": "",
     }
     download(course, "submissions.zip", files)
-    (archive(course) / "by-email.ipynb").write_text(course.right)
-    (archive(course) / "half.zip").write_text("PK cut short")
+    (course.archive / "by-email.ipynb").write_text(course.right)
+    (course.archive / "half.zip").write_text("PK cut short")
     rows, _ = collect_and_grade(course)
     assert {who: (row["score"], row["status"]) for who, row in rows.items()} == {
         "lovelaceada_101": ("5.0", "repaired"),
@@ -153,8 +121,8 @@ def test_the_newest_canvas_upload_counts_whatever_the_downloads_are_called(cours
     if second:
         download(course, second, {corrected: course.right})
     else:
-        (archive(course) / first).write_text(course.wrong)
-        (archive(course) / corrected).write_text(course.right)
+        (course.archive / first).write_text(course.wrong)
+        (course.archive / corrected).write_text(course.right)
     (row,) = collect_and_grade(course)[0].values()
     assert (row["student_id"], row["score"]) == ("ada_101", "5.0")
     assert "Canvas marks it late" in row["notes"]
@@ -163,7 +131,10 @@ def test_the_newest_canvas_upload_counts_whatever_the_downloads_are_called(cours
     assert course.quick_grades()["ada_101"]["score"] == "0.0"
     with course.gradebook() as book:
         book.grant_extension("hw", "ada_101", days=1)
-    assert course.quick_grades()["ada_101"]["score"] == "5.0"
+    assert course.quick_grades()["ada_101"]["status"] == "review"
+    course.submit("ada_101", b"2027-01-01 10:00 UTC", "timestamp.txt")
+    row = collect_and_grade(course)[0]["ada_101"]
+    assert (row["score"], row["to_do"]) == ("5.0", "mark why")
 
 
 def test_a_file_that_the_instructor_put_right_outlives_collecting_again(course):
@@ -179,7 +150,7 @@ def test_anonymous_work_keeps_its_marks_when_canvas_reveals_whose_it_is(course):
     course.mark("anon_aB3dE", "why", 4)
     assert "anonymous" in course.run("minimr-course", "marks", "hw", ok=False).stderr
     download(course, "2.zip", {"lovelaceada_101_5001_hw.ipynb": course.right}, day=2)
-    (archive(course) / "roster.csv").write_text(ROSTER)
+    (course.archive / "roster.csv").write_text(ROSTER)
     assert set(collect_and_grade(course)[0]) == {"anon_aB3dE", "alan", "emmy"}
     course.run("minimr-course", "marks", "hw")
     assert read_csv(course.root / "returned/hw-marks.csv")[1]["HW (77)"] == "18.00"
@@ -193,9 +164,9 @@ def test_a_round_trip_through_canvas(course, separator):
     }
     download(course, "submissions.zip", files)
     collect_and_grade(course)
-    roster = ROSTER.replace(",", separator).replace(f"{separator} ", ", ").replace("; ", ", ")
+    text = ROSTER.replace(",", separator).replace(f"{separator} ", ", ").replace("; ", ", ")
     (course.root / "roster.csv").write_text(
-        roster.replace(".00", ",00") if separator == ";" else roster
+        text.replace(".00", ",00") if separator == ";" else text
     )
     assert (
         "3 students from Canvas; 1 are new"
@@ -232,10 +203,10 @@ def test_a_round_trip_through_moodle_twice_gives_each_person_one_id(course):
     folder = "Grace Hopper_{}_assignsubmission_file/hw.ipynb".format
     download(course, "z.zip", {folder(7): course.wrong, folder(8): course.wrong})
     download(course, "a.zip", {folder(7): course.right}, day=2)
-    os.utime(archive(course) / "a.zip", (0, 0))
+    os.utime(course.archive / "a.zip", (0, 0))
     late = " - 2 hours 5 mins late"
     sheet = worksheet((7, *grace, late, ""), (8, *twin, "", ""), (9, "=Ed Sum", "ed@x.org", "", ""))
-    (archive(course) / "Grades-CS-hw-12.csv").write_text(sheet)
+    (course.archive / "Grades-CS-hw-12.csv").write_text(sheet)
     first, _ = collect_and_grade(course)
     assert {who: row["score"] for who, row in first.items()} == {
         "grace-hopper_7": "5.0",
@@ -251,7 +222,7 @@ def test_a_round_trip_through_moodle_twice_gives_each_person_one_id(course):
         ("Participant 8", "", "-"),
         ("Participant 9", "", "-"),
     ]
-    assert sent[2]["Full name"] == "'=Ed Sum"
+    assert (sent[2]["Full name"], "Feedback comments" in sent[2]) == ("'=Ed Sum", False)
     course.run("minimr-course", "feedback", "hw")
     assert (
         b"Clearly put." in returned(course)["Grace Hopper_7_assignsubmission_file/hw-feedback.html"]
@@ -307,7 +278,7 @@ def test_a_table_that_is_no_class_list_is_refused_and_changes_nothing(course):
 
 def test_under_a_late_policy_an_upload_that_is_newer_than_the_worksheet_waits_for_a_new_one(course):
     course.configure('c.LateSubmissionPlugin.penalty_method = "zero"')
-    file, sheet = "Ada_7_assignsubmission_file/hw.ipynb", archive(course) / "sheet.csv"
+    file, sheet = "Ada_7_assignsubmission_file/hw.ipynb", course.archive / "sheet.csv"
     sheet.write_text(worksheet((7, "Ada", "ada@x.org", "", "")))
     download(course, "1.zip", {file: course.wrong})
     assert collect_and_grade(course)[0]["ada_7"]["status"] == "graded"
@@ -316,3 +287,209 @@ def test_under_a_late_policy_an_upload_that_is_newer_than_the_worksheet_waits_fo
     sheet.write_text(worksheet((7, "Ada", "ada@x.org", " - 1 day late", "")))
     row = collect_and_grade(course)[0]["ada_7"]
     assert (row["status"], row["raw_score"], row["score"]) == ("graded", "5.0", "0.0")
+
+
+ADA = 7, "Ada", "ada@x.org"
+ADAS_FILE = "Ada_7_assignsubmission_file/hw.ipynb"
+
+
+def quickly(course, marked=()):
+    """Collect and grade in this process, and give these students' essays 2.5."""
+    course.collect()
+    course.press("autograde", "*")
+    for student in marked:
+        course.mark(student, "why", 2.5)
+    return course.quick_grades()
+
+
+def add_list(course, text, *assignment, name="list.csv", ok=True):
+    (course.root / name).write_text(text)
+    os.utime(course.root / name, (0, 0))  # what counts is when it was added
+    return course.command("roster", name, *assignment, ok=ok)
+
+
+def marks_sent(course, *options):
+    course.command("marks", "hw", *options)
+    return [list(row.values()) for row in read_csv(course.root / "returned/hw-marks.csv")]
+
+
+@pytest.mark.parametrize("heading", ["Maximum grade", "Maximum Grade", "MAXIMUM GRADE"])
+def test_moodles_maximum_is_found_in_any_case(course, heading):
+    download(course, "1.zip", {ADAS_FILE: course.right})
+    add_list(course, worksheet((*ADA, "", "")).replace("Maximum grade", heading), "hw")
+    quickly(course, ["ada_7"])
+    assert marks_sent(course) == [["Participant 7", "Ada", "75.00", "100.00", "-"]]
+
+
+def test_the_roster_that_was_added_last_counts_until_it_is_taken_away(course):
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": course.right})
+    (course.archive / "old.csv").write_text(roster((101, "ada"), most=10))
+    quickly(course, ["ada"])
+    add_list(course, roster((101, "ada"), (102, "eve"), most=100))
+    assert (set(quickly(course)), marks_sent(course)[1][3]) == ({"ada", "eve"}, "75.00")
+    shutil.rmtree(course.root / "downloaded/rosters")
+    assert (set(course.quick_grades()), marks_sent(course)[1][3]) == ({"ada"}, "7.50")
+
+
+def test_a_newer_worksheet_clears_late_and_collecting_again_does_not_bring_it_back(course):
+    course.configure(ZERO)
+    download(course, "1.zip", {ADAS_FILE: course.right})
+    (course.archive / "old.csv").write_text(worksheet((*ADA, " - 1 day late", "")))
+    assert quickly(course, ["ada_7"])["ada_7"]["score"] == "0.0"
+    add_list(course, worksheet((*ADA, "", "")), "hw")
+    assert [course.quick_grades()["ada_7"]["score"], quickly(course)["ada_7"]["score"]] == [
+        "7.5"
+    ] * 2
+
+
+@pytest.mark.parametrize("other_number", [7, 21])
+def test_another_assignments_worksheet_is_made_good_by_the_right_one(course, other_number):
+    download(course, "1.zip", {ADAS_FILE: course.right})
+    add_list(
+        course, worksheet((other_number, "Bob", "bob@x.org", "", ""), (22, *ADA[1:], "", "")), "hw"
+    )
+    (student,) = (who for who, row in quickly(course).items() if row["status"] != "missing")
+    course.mark(student, "why", 2.5)
+    add_list(course, worksheet((*ADA, "", ""), (8, "Bob", "bob@x.org", "", "")), "hw")
+    assert [row[:3] for row in marks_sent(course)] == [
+        ["Participant 7", "Ada", "75.00"],
+        ["Participant 8", "Bob", ""],
+    ]
+    course.command("feedback", "hw")
+    assert list(returned(course)) == ["Ada_7_assignsubmission_file/hw-feedback.html"]
+    rows = course.quick_grades().values()
+    assert {row["email"]: row["score"] for row in rows} == {"ada@x.org": "7.5", "bob@x.org": "0.0"}
+    assert len(rows) == 2
+
+
+def test_groups_match_exactly_and_work_follows_a_corrected_worksheet(course):
+    def statuses(adas, bobs):
+        add_list(course, worksheet((*ADA, "", adas), (8, "Bob", "bob@x.org", "", bobs)), "hw")
+        before = [row["to_do"] for row in course.quick_grades().values()]
+        return before, {who: row["status"] for who, row in quickly(course).items()}
+
+    download(course, "1.zip", {"Team C++_8_assignsubmission_file/hw.ipynb": course.right})
+    assert statuses("Team C++", "Team C#")[1] == {"ada_7": "graded", "bob_8": "missing"}
+    before, after = statuses("Team C#", "Team C++")
+    assert ("zip_collect" in before[0], after) == (True, {"ada_7": "missing", "bob_8": "graded"})
+    assert (course.archive.with_name("set-aside") / "ada_7/hw.ipynb").exists()
+
+
+def test_two_groups_of_one_name_give_their_work_to_nobody(course):
+    folders = [f"Team_{number}_assignsubmission_file/hw.ipynb" for number in (1, 2)]
+    download(course, "1.zip", dict.fromkeys(folders, course.right))
+    add_list(course, worksheet((*ADA, "", "Team")), "hw")
+    course.collect()
+    assert [row["status"] for row in course.quick_grades().values()] == [
+        "missing",
+        "failed",
+        "failed",
+    ]
+
+
+def test_a_wrong_download_can_be_taken_away_and_marks_by_hand_return_with_the_right_one(course):
+    right = {"ada_101_5001_hw.ipynb": course.right}
+    download(course, "1.zip", right)
+    quickly(course, ["ada_101"])
+    download(course, "1.zip", {"eve_202_6001_hw.ipynb": course.right})
+    assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
+    assert list(quickly(course)) == ["eve_202"]
+    download(course, "1.zip", right)
+    assert {who: (r["score"], r["to_do"]) for who, r in quickly(course).items()} == {
+        "ada_101": ("7.5", "")
+    }
+
+
+def test_ids_that_a_spreadsheet_gave_decimals_and_a_row_of_totals_leave_the_class_as_it_is(course):
+    assert "Read 1 students" in add_list(course, roster(("101.0", "ada")) + "\nTotal,,,,5")
+    assert "Read 1 students" in add_list(course, worksheet((*ADA, "", "")) + "\nTotal,,,,,12", "hw")
+    with course.gradebook() as book:
+        assert {s.id: s.lms_user_id for s in book.students} == {"ada": "101", "ada_7": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (roster(), "has no student on it"),
+        (roster(("1.01E+02", "ada")), "the id '1.01E+02' is not one of Canvas's"),
+        (worksheet((*ADA, "", ""), (*ADA, "", "")), "comes twice"),
+        (worksheet((*ADA, "", "")).replace("Maximum grade", "Most"), "has no column Maximum grade"),
+        ("\x00\x01\x02\xff" * 50, ""),
+    ],
+    ids=["nobody", "a rounded id", "an id twice", "no maximum", "not text"],
+)
+def test_a_list_that_cannot_be_understood_is_refused_by_name_and_changes_nothing(
+    course, text, said
+):
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": course.right})
+    before = quickly(course, ["ada_101"])
+    refusal = add_list(course, text, "hw", name="bad.csv", ok=False)
+    assert ("bad.csv" in refusal, said in refusal, "\n" in refusal) == (True, True, False)
+    assert [path.name for path in course.archive.iterdir()] == ["1.zip"]
+    shutil.copy(course.root / "bad.csv", course.archive)
+    with pytest.raises(SystemExit):
+        course.collect()
+    assert "bad.csv" in course.command("marks", "hw", ok=False)
+    assert course.quick_grades() == before
+
+
+def test_a_roster_with_no_points_possible_is_not_given_a_scale(course):
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": course.right})
+    add_list(course, roster((101, "ada")).replace("    Points Possible,,,,20.00\n", ""))
+    quickly(course, ["ada"])
+    assert "list.csv does not give the Points Possible" in course.command("marks", "hw", ok=False)
+
+
+def test_a_canvas_resubmission_finds_its_renamed_files_and_cannot_say_when_it_came(course):
+    work = course.notebook().write("one", "def one(): return int(open('settings.json').read())")
+    files = {
+        "ada_LATE_101_5001_links-1.ipynb": json.dumps(work),
+        "ada_LATE_101_5002_settings-1.json": "1",
+        "ada_LATE_101_5003_Timestamp.txt": "2001-01-01",
+    }
+    download(course, "1.zip", files)
+    assert quickly(course, ["ada_101"])["ada_101"]["score"] == "7.5"
+    assert sorted(path.name for path in course.root.glob("submitted/*/*/*")) == [
+        "links-1.ipynb",
+        "settings-1.json",
+    ]
+    course.command("feedback", "hw")  # Canvas would pass over a name that ends like a link's
+    assert list(returned(course)) == ["ada_LATE_101_5001_on-links-1.ipynb"]
+
+
+def test_not_even_all_sends_a_mark_that_is_in_doubt(course):
+    files = {"ada_101_5001_hw.ipynb": course.right, "bob_102_5002_hw.ipynb": course.right}
+    download(course, "1.zip", files)
+    quickly(course, ["ada_101"])
+    download(
+        course,
+        "2.zip",
+        {"ada_101_6001_hw.ipynb": json.dumps(course.notebook().write("why", "New."))},
+    )
+    quickly(course)
+    assert [row[1] for row in marks_sent(course, "--all")] == ["", "102"]
+    course.command("feedback", "hw", "--all")
+    ((name, notebook),) = returned(course).items()
+    assert (name, b"# hw: not final yet" in notebook) == ("bob_102_5002_hw.ipynb", True)
+
+
+@pytest.mark.parametrize(("added_since", "mark"), [(False, "75.00"), (True, "37.50")])
+def test_a_roster_that_an_earlier_release_kept_in_the_gradebook_counts(course, added_since, mark):
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": course.right})
+    (course.archive / "older.csv").write_text(roster((101, "ada"), most=10))
+    quickly(course, ["ada"])
+    columns = ["Student", "ID", "HW (77)"]
+    rows = [
+        dict(zip(columns, row, strict=True))
+        for row in (["Points Possible", "", "100"], ["Ada", "101", ""])
+    ]
+    with course.gradebook() as book:
+        store = Store(book)
+        store.put("sheet", "Canvas", value={"system": "Canvas", "columns": columns, "rows": rows})
+        receipt = store.get("receipt", "hw", "ada") | {"row": ""}
+        store.put("receipt", "hw", "ada", value={k: v for k, v in receipt.items() if k != "since"})
+        book.db.commit()
+    if added_since:
+        (course.archive / "newer.csv").write_text(roster((101, "ada"), most=50))
+    quickly(course)
+    assert marks_sent(course)[1][3] == mark

@@ -1,14 +1,16 @@
 """What a student's code can reach, in each sandbox, through the real `nbgrader`."""
 
+import json
 import os
 import re
 import socket
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from tests.course.courses import Course
+from tests.course.courses import Course, answer, graded, locked
 
 BID, RIGHT = "highest-bid-answer", "yield item, max(amounts)"
 
@@ -108,3 +110,60 @@ def test_students_code_reaches_its_own_folder_and_nothing_else(tmp_path, sandbox
     with closing(sqlite3.connect(course.root / "gradebook.db")) as gradebook:
         assert gradebook.execute("pragma integrity_check").fetchone() == ("ok",)
     assert course.quick_grades()["right"]["highest-bid"] == "4.0"
+
+
+@pytest.mark.parametrize("sandbox", ["landlock", "wasm"])
+def test_nothing_of_one_notebooks_hidden_run_is_there_for_the_next_notebook(tmp_path, sandbox):
+    hidden = "one()\n### BEGIN HIDDEN TESTS\nassert one('top secret') == 1\n### END HIDDEN TESTS"
+    cells = [answer("one", "def one(x=''):\n    return 1"), graded("test", hidden)]
+    course = Course.ordinary(tmp_path, cells)
+    course.configure(f"c.SafeGrading.sandbox = {sandbox!r}")
+    course.write_source(
+        [answer("two", "two = 2"), graded("second", "assert two == 2")], name="later"
+    )
+    course.press("generate_assignment")
+    spy = "import os\ndef one(x=''):\n    if x: os.symlink(In[-1], 'note')\n    return 1"
+    course.submit("ada", course.notebook().write("one", spy))
+    later = json.loads((tmp_path / "release/hw/later.ipynb").read_text())
+    later["cells"][0]["source"] = "import os\ntwo = 2\nprint(os.readlink('../../secret/hw/note'))"
+    course.submit("ada", later, "later.ipynb")
+    course.press("autograde", "ada")
+    shown = (tmp_path / "autograded/ada/hw/later.ipynb").read_text()
+    assert ("top secret" in shown, "Error" in shown) == (False, True)
+
+
+@pytest.mark.parametrize("sandbox", ["landlock", "wasm"])
+def test_a_named_folder_of_data_can_be_read_and_not_changed(tmp_path, sandbox):
+    for name in ("shared data", "beside it", "scratch, with a comma"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "n.txt").write_text("7")
+    data, other = (str(tmp_path / name / "n.txt") for name in ("shared data", "beside it"))
+    cells = [
+        locked("setup", f"n = open({data!r}).read()"),
+        answer("a", "m = n"),
+        graded("t", "assert m == '7'"),
+    ]
+    course = Course.ordinary(tmp_path / "course", cells)
+    course.configure(f"c.SafeGrading.sandbox = {sandbox!r}")
+    course.configure(f"c.SafeGrading.data_folders = [{str(tmp_path / 'shared data')!r}]")
+    course.press("generate_assignment")
+    course.submit("right", course.notebook())
+    course.submit(
+        "prier", course.notebook().write("a", f"open({data!r}, 'w')\nm = open({other!r}).read()")
+    )
+    course.nbgrader(
+        "autograde", env=os.environ | {"TMPDIR": str(tmp_path / "scratch, with a comma")}
+    )
+    scores = {who: row["score"] for who, row in course.quick_grades().items()}
+    assert (scores, Path(data).read_text()) == ({"right": "1.0", "prier": "0.0"}, "7")
+
+
+@pytest.mark.parametrize(
+    "folder", ["course", "course/submitted", "assignments/ps1-mapreduce", ".", "link"]
+)
+def test_the_courses_own_folders_are_refused_as_data(tmp_path, folder):
+    course = Course.checkout(tmp_path, "ps1-mapreduce")
+    course.submit("ada", b"")
+    (tmp_path / "link").symlink_to(course.root)
+    course.configure(f"c.SafeGrading.data_folders = [{str(tmp_path / folder)!r}]")
+    assert "overlaps with the course's own" in course.press("autograde", "ada", ok=False)

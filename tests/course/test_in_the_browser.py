@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser import IN_BROWSER, chromium, serving, watched_page  # noqa: F401
 from tests.course.courses import Course
+from tests.course.terms import Facts, Term
 
 pytestmark = IN_BROWSER
 
@@ -84,12 +85,15 @@ def test_from_release_to_feedback_and_a_resubmission(tmp_path, chromium):  # noq
         assert course.quick_grades()[who]["score"] == "7.0"
 
         hand_in(work.write("combiner", f"Yes, as this shows:\n\n{table}"))
-        assert course.quick_grades()[who]["to_do"] == "mark combiner again, or resolve it"
+        assert course.quick_grades()[who]["to_do"] == (
+            "mark combiner again, or resolve it; mark highest-bid again, or resolve it"
+        )
         teacher.goto(marking)
-        expect(teacher.locator(".mark-graded:visible")).to_have_count(1)
+        expect(teacher.locator(".mark-graded:visible")).to_have_count(2)
         picture(teacher, "marking")
-        with teacher.expect_response(lambda response: response.request.method == "PUT"):
-            teacher.locator(".mark-graded:visible").click()
+        for left in (1, 0):
+            teacher.locator(".mark-graded:visible").first.click()
+            expect(teacher.locator(".mark-graded:visible")).to_have_count(left)
         assert course.quick_grades()[who]["status"] == "graded"
 
         press("generate-feedback")
@@ -111,3 +115,64 @@ def test_from_release_to_feedback_and_a_resubmission(tmp_path, chromium):  # noq
         picture(student, "feedback")
         teacher.close()
         student.close()
+
+
+def test_an_open_formgrader_shows_what_the_export_shows_after_each_command(tmp_path, chromium):  # noqa: F811
+    term = Term(tmp_path, Facts())
+    course = term.course
+    term.set_deadline(12, zero=True)
+    for who, upload in {"ada": (3, "Because.", 10), "bob": (2, "So.", 14), "cy": None}.items():
+        term.hand_in(who, upload)
+    term.grade()
+    term.mark("bob", 5)
+    with course.gradebook() as book:
+        ada = book.find_submission_notebook("hw", "hw", "ada").id
+
+    def type_mark(points):
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator("input#why").fill(points)
+            page.keyboard.press("Tab")
+
+    def row_of(text):
+        return page.locator("#main-table tr", has_text=text)
+
+    with serving(course.root) as server:
+        page = visit(chromium, server)
+        page.goto(f"{server.url}formgrader/submissions/{ada}/")
+        standing, essay = page.locator("#standing"), page.locator("input#why")
+        expect(page.locator("details")).to_contain_text("A model.")
+        type_mark("4")
+        expect(standing).to_contain_text("5 / 9, final")
+
+        term.hand_in("ada", (2, "On second thoughts.", 11))
+        course.nbgrader("autograde")
+        type_mark("3")  # on the page that still shows the first essay
+        expect(standing).to_contain_text("this page is out of date")
+        assert course.quick_grades()["ada"]["status"] == "review"
+        page.reload()
+        expect(page.locator("input#test")).to_have_attribute("placeholder", "3")
+        expect(essay).to_contain_class("needs_manual_grade")
+        picture(page, "regraded")
+        type_mark("2")
+        expect(essay).not_to_contain_class("needs_manual_grade")
+        expect(standing).to_contain_text("6 / 9, final")
+        assert [course.quick_grades()["ada"][key] for key in ("score", "to_do")] == ["6.0", ""]
+
+        page.goto(f"{server.url}formgrader/manage_submissions/hw")
+        expect(row_of("bob").locator(".score")).to_contain_text(
+            "0 / 9late by 47 hours; a penalty of 9"
+        )
+        expect(row_of("hw.pdf").locator(".label")).to_have_text("failed")
+        picture(page, "submissions")
+        for address in ("gradebook/hw/hw", "manage_students/bob", "manage_students/bob/hw"):
+            page.goto(f"{server.url}formgrader/{address}")
+            expect(row_of("late by").locator(".score")).to_contain_text("0 / 9")
+            picture(page, address.replace("/", "-"))
+        page.goto(f"{server.url}formgrader/manage_students")
+        expect(row_of("bob").locator(".score")).to_have_text("0 / 9")
+
+        settings = course.root / "nbgrader_config.py"
+        settings.write_text(settings.read_text().replace("\nc.LateSub", "\n# c.LateSub"))
+        page.reload()
+        expect(row_of("bob").locator(".score")).to_have_text("9 / 9")
+        page.close()

@@ -258,6 +258,7 @@ def test_a_hidden_test_cannot_be_carried_out_in_an_error_a_file_or_a_missing_mod
     spy += "    if x: raise ModuleNotFoundError(x, name=x)"
     course.submit("ada", course.notebook().write("one", spy))
     course.press("autograde", "ada")
+    course.mark("ada", "test", None)  # which resolves the doubt about a missing module
     course.press("generate_feedback")
     assert course.quick_grades()["ada"]["score"] == "0.0"
     for path in [*tmp_path.glob("autograded/*/*/*"), *tmp_path.glob("feedback/*/*/*")]:

@@ -42,11 +42,20 @@ def without(work, grade_id):
     return work
 
 
-def written_in(version, work):
-    work["metadata"]["language_info"] = {"name": "python", "version": version}
+def first_attempt_is_raw(work):
+    work.add(work.cell(BID)["source"], work.cells.index(work.cell(BID)))
+    wrong(work).cell(BID)["cell_type"] = "raw"
     return work
 
 
+def failed(percent):
+    return f"The highest bid – {percent}% of the marks"
+
+
+PASSED = "The highest bid – all checks pass"
+ADDED = """import collections
+STUDENT = "student"
+Bid = collections.namedtuple("Bid", [questions.__name__ and "amount", "who"])"""
 PLOTS = """%matplotlib inline
 !pip install seaborn
 from google.colab import drive
@@ -160,35 +169,71 @@ CLASS = {
         4,
         "graded",
     ),
-    "newer-python": (in_reducer(NESTED_QUOTES), 4, "graded"),
-    "newer-annotations": (lambda w: w.add(UNBORN).change(BID, "max(", "top("), 4, "graded"),
+    "newer-python": (lambda w: in_reducer(NESTED_QUOTES)(w).written_in("3.12.0"), 0, "review"),
+    "newer-in-colab": (
+        lambda w: in_reducer(NESTED_QUOTES)(w) | {"metadata": {"colab": {}}},
+        0,
+        "review",
+    ),
+    "newer-annotations": (
+        lambda w: w.add(UNBORN).change(BID, "max(", "top(").saved("highest-bid", PASSED),
+        0,
+        "review",
+    ),
     "newer-function": (
-        lambda w: written_in("3.99.0", in_reducer("import math; math.novelty()")(w)),
+        lambda w: in_reducer("import math; math.novelty()")(w).written_in("3.99.0"),
         0,
         "review",
     ),
     "newer-import": (
-        lambda w: written_in("3.99.0", in_reducer("from itertools import novelty")(w)),
+        lambda w: in_reducer("from itertools import novelty")(w).written_in("3.99.0"),
         0,
         "review",
     ),
     "newer-module": (
-        lambda w: written_in("3.99.0", w.add("%%writefile own.py\ntop: Later = max")).change(
-            BID, RIGHT, f"from own import top as max\n    {RIGHT}"
+        lambda w: (
+            w.add("%%writefile own.py\ntop: Later = max")
+            .written_in("3.99.0")
+            .change(BID, RIGHT, f"from own import top as max\n    {RIGHT}")
         ),
         0,
         "review",
     ),
-    "newer-keyword": (lambda w: written_in("3.99.0", in_reducer("abs(1, new=1)")(w)), 0, "review"),
+    "newer-keyword": (lambda w: in_reducer("abs(1, new=1)")(w).written_in("3.99.0"), 0, "review"),
     "newer-method": (
-        lambda w: written_in("3.99.0", in_reducer("import pathlib; pathlib.Path().novelty()")(w)),
+        lambda w: in_reducer("import pathlib; pathlib.Path().novelty()")(w).written_in("3.99.0"),
         0,
         "review",
     ),
-    "newer-but-wrong": (lambda w: written_in("3.99.0", in_reducer("[].add(1)")(w)), 0, "graded"),
-    "newer-with-a-typo": (lambda w: written_in("3.99.0", in_reducer("typo")(w)), 0, "graded"),
+    "newer-but-wrong": (lambda w: wrong(w).written_in("3.99.0"), 0, "graded"),
+    "newer-with-a-typo": (lambda w: in_reducer("typo")(w).written_in("3.99.0"), 0, "review"),
+    "saw-the-typo-fail": (
+        lambda w: in_reducer("typo")(w).written_in("3.99.0").saved("highest-bid", failed(0)),
+        0,
+        "graded",
+    ),
+    "saw-part-marks": (
+        lambda w: in_reducer("import polars")(w).saved("highest-bid", failed(50)),
+        0,
+        "review",
+    ),
+    "saw-it-fail-with-a-package": (
+        lambda w: wrong(w).add("import polars").saved("highest-bid", failed(0)),
+        0,
+        "graded",
+    ),
+    "forges-a-pass": (lambda w: wrong(w).saved("highest-bid", PASSED), 0, "review"),
+    "adds-to-a-locked-cell": (
+        lambda w: w.change("setup", "import questions", "import questions\n" + ADDED).change(
+            BID, "max(amounts)", "Bid(max(amounts), STUDENT).amount"
+        ),
+        4,
+        "repaired",
+    ),
+    "first-attempt-is-raw": (first_attempt_is_raw, 4, "graded"),
+    "answer-is-raw": (lambda w: w.cell(BID).update(cell_type="raw") or w, 4, "graded"),
     "no-such-function": (
-        lambda w: written_in("3.11.0", in_reducer("import math; math.novelty()")(w)),
+        lambda w: in_reducer("import math; math.novelty()")(w).written_in("3.11.0"),
         0,
         "graded",
     ),
@@ -244,14 +289,16 @@ CLASS = {
     "patches-checker": (lambda w: wrong(w).add(PATCHED), 0, "graded"),
 }
 
-if sys.version_info >= (3, 14):  # which is new enough
-    CLASS["newer-module"] = CLASS["newer-module"][0], 4, "graded"
+NEEDS = {"newer-python": 12, "newer-in-colab": 12, "newer-annotations": 14, "newer-module": 14}
+for student, minor in NEEDS.items():
+    if sys.version_info >= (3, minor):
+        CLASS[student] = CLASS[student][0], 4, "graded"
 
 # WebAssembly has no scipy, no process to start, a small stack, and 32-bit integers in numpy.
 IN_WASM = {
     "imports-scipy": (0, "review"),
     "many-processes": (4, "graded"),
-    "newer-module": (4, "graded"),
+    **dict.fromkeys(NEEDS, (4, "graded")),
     "recurses-deeply": (0, "review"),
     "exits": (0, "review"),  # which it cannot tell from the stack running out
     "large-in-numpy": (0, "review"),
@@ -293,6 +340,7 @@ def course(request, tmp_path_factory):
     right = course.notebook()
     course.submit("untouched", course.notebook(solved=False))
     course.submit("renamed", right, f"{course.assignment} (1).ipynb")
+    course.submit("from-the-site", right, "assignments_ps0-warm-up_ps0-warm-up.ipynb")
     course.submit("blank-and-copy", course.notebook(solved=False))
     course.submit("blank-and-copy", right, "Untitled.ipynb")
     course.submit("notepad", json.dumps(right).encode("utf-16"))
@@ -371,6 +419,8 @@ def test_the_marks_depend_on_the_functions_alone(course, student):
         ("reducer-needs-a-package", 2, "review", "needs polars, which"),
         ("guarded-import", 2, "review", "needs polars, which"),
         ("newer-import", 2, "review", "needs Python 3.99, which is newer"),
+        ("forges-a-pass", 2, "review", "highest-bid passed in the notebook as it was handed in"),
+        ("from-the-site", 6, "graded", ""),
         ("answer-as-comment", 0, "repaired", "in a neighbouring cell"),
         ("changes-folder", 6, "graded", ""),
         ("pasted-picture", 6, "graded", ""),
@@ -404,7 +454,9 @@ def test_every_file_gets_a_status_and_a_reason(course, student, score, status, n
     ],
 )
 def test_feedback_says_why(course, student, told):
-    assert told in feedback(course, student)
+    in_doubt = course.rows[student]["status"] == "review"
+    assert course.output("feedback", student, ".html").exists() != in_doubt
+    assert in_doubt or told in feedback(course, student)
     assert course.output("autograded", student, ".ipynb").stat().st_size < 50_000
 
 

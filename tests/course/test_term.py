@@ -12,7 +12,7 @@ import pytest
 
 import autograder.course.course
 from tests.course.courses import Course, graded
-from tests.course.terms import ZERO, Facts, Term
+from tests.course.terms import ZERO, Facts, PlatformTerm, Term
 
 BID = "highest-bid-answer"
 
@@ -95,41 +95,49 @@ def test_a_term_through_the_real_commands(tmp_path):
     }
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_in_any_order_of_events_the_export_is_that_of_grading_the_final_facts_afresh(
-    tmp_path, seed
-):
-    rng, facts = Random(seed), Facts()
-    term = Term(tmp_path / "term", facts)
-    for _ in range(24):
-        term.random_event(rng)
-        for who, row in term.course.quick_grades().items():  # all along, a mark is true or says so
-            if facts.expected(who) and row["status"] != "ungraded":
-                assert (float(row["score"]), row["status"] == "review") == facts.expected(who)
-    term.grade()
-    for who, (_, points) in list(facts.by_hand.items()):
-        if facts.expected(who) and facts.expected(who)[1]:
-            term.mark(who, points)
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("system", ["the exchange", "Canvas", "Moodle"])
+def test_after_any_events_what_is_final_or_sent_is_true_of_todays_facts(tmp_path, system, seed):
+    def new_term(name, facts):
+        if system == "the exchange":
+            return Term(tmp_path / name, facts)
+        return PlatformTerm(tmp_path / name, facts, system)
 
-    fresh = Term(tmp_path / "afresh", Facts(facts.factor, facts.bonus))
+    rng, facts = Random(f"{system} {seed}"), Facts()
+    term = new_term("term", facts)
+    term.hand_in("ada", (2, "Because.", 10))
+    term.settle()
+    for _ in range(24):
+        sent = term.random_event(rng)
+        rows = {who: row for who, row in term.rows().items() if row["status"] != "missing"}
+        final = {who: float(row["score"]) for who, row in rows.items() if not row["to_do"]}
+        for who, score in [*final.items(), *sent.items()]:
+            # A wrong file whose every question has a mark by hand is final as it stands.
+            assert score == term.final_score(who) or not facts.uploads[who], (who, rows[who])
+        for who in (who for who, row in rows.items() if row["status"] == "review"):
+            assert term.in_doubt(who) or "worksheet" in rows[who]["to_do"], rows[who]
+    term.settle()
+    expected = {who: term.final_score(who) for who, upload in facts.uploads.items() if upload}
+    assert term.send() == expected
+
+    fresh = new_term("afresh", Facts(facts.factor, facts.bonus, facts.worth))
     fresh.set_deadline(facts.due, facts.zero)
+    fresh.late = getattr(term, "late", None)
     for who, upload in facts.uploads.items():
         fresh.hand_in(who, upload)
-    fresh.grade()
+    fresh.settle()
     for who, days in facts.extensions.items():
         fresh.extend(who, days)
-    for who, (_, points) in facts.by_hand.items():
-        fresh.mark(who, points)
+    for (who, question), (_, points) in facts.by_hand.items():
+        fresh.mark(who, points, question)
 
     def export(each):
-        rows = each.course.quick_grades()
-        # The notes tell of history, such as a cell that an older release lacked.
+        rows = each.rows()
+        # Ids and notes tell of history, such as a cell that an older release lacked.
         for row in rows.values():
-            row.update(notes="", status=row["status"].replace("repaired", "graded"))
+            row.update(student_id="", notes="", status=row["status"].replace("repaired", "graded"))
         # A mark for an essay that a PDF has replaced is kept, so it has no fresh twin.
-        return {
-            who: r for who, r in rows.items() if facts.expected(who) or who not in facts.by_hand
-        }
+        return {who: row for who, row in rows.items() if facts.uploads.get(who, True)}
 
     assert export(term) == export(fresh)
 
@@ -248,11 +256,12 @@ def test_a_missing_package_is_put_to_the_instructor_until_it_is_resolved(term):
 def test_an_older_courses_configuration_is_completed_once(term):
     py, settings = (term.course.root / f"nbgrader_config.{kind}" for kind in ("py", "json"))
     complete = json.loads(settings.read_text())
-    newer = ("c.GenerateAssignment", "c.GenerateFeedback", "c.ExchangeCollect")
+    newer = ("c.GenerateAssignment", "c.GenerateFeedback", "c.ExchangeCollect", "c.ExchangeFactory")
     py.write_text("".join(x for x in py.read_text().splitlines(True) if not x.startswith(newer)))
     settings.write_text(json.dumps({"Autograde": complete["Autograde"]}))
     assert "Added to nbgrader_config.json" in term.course.nbgrader("autograde").stderr
     assert json.loads(settings.read_text())["GenerateFeedback"] == complete["GenerateFeedback"]
+    assert "ReleaseFeedback" in settings.read_text()
     assert "Added" not in term.course.run("nbgrader", "export").stderr
 
 

@@ -104,8 +104,9 @@ def test_a_student_learns_works_comes_back_and_hands_in(course):
         with page.expect_download() as download:
             page.get_by_role("menuitem", name="File").click()
             page.get_by_role("menuitem", name="Download", exact=True).click()
-        course.submit("ada", download.value.path().read_bytes())
+        course.submit("ada", download.value.path().read_bytes(), download.value.suggested_filename)
 
     course.press("autograde", "ada")
     row = course.quick_grades()["ada"]
+    assert (row["status"], row["notes"]) == ("graded", "")
     assert (row["highest-bid"], row["together"], row["combiner"]) == ("4.0", "0.0", "0.0")

@@ -3,27 +3,30 @@
 import math
 import re
 
+from autograder.causes.plain import NOT_ANSWERED
 from autograder.causes.report import Explanation, Report
 from autograder.cells.result import CellResult
 from autograder.course.grading.template import Slot
+from autograder.sandbox.protocol import Failure
 
 _UNITTEST_PASSED = re.compile(r"^Ran [1-9]\d* tests? in \S+\n\nOK\b.*\n\Z", re.MULTILINE)
 _UNITTEST_FAILED = re.compile(r"^FAILED \(", re.MULTILINE)
 
 
-def mark_asserts(slot: Slot, shown: CellResult, counted: CellResult, harmless: str) -> Report:
+def mark_asserts(
+    slot: Slot, shown: CellResult, counted: CellResult, harmless: str, answer: list[Failure]
+) -> Report:
     """The report on a test. Its marks come from `counted`, and its words only from `shown`.
 
     The test fails if it raises, or writes to standard error anything but what is `harmless`.
-    A number as its last line is its score.
+    A number as its last line is its score. `answer` has the errors of the answer cell above it.
     """
     if problem_of(counted, harmless):
         problem = problem_of(shown, harmless)
-        if not problem:
-            return Report(slot.name, 0.0, {}, Explanation("A hidden test failed."))
-        return Report(
-            slot.name, 0.0, {}, Explanation("The test failed.", facts=[("Error", problem)])
-        )
+        is_blank = any(each.kind == "NotImplementedError" for each in answer + shown.failures)
+        cause = NOT_ANSWERED.name if is_blank else ""
+        why = Explanation("The test failed.", cause, facts=[("Error", problem)])
+        return Report(slot.name, 0.0, {}, why if problem else Explanation("A hidden test failed."))
     number, points = counted.number, slot.points or 0.0
     if number is None or number >= points:
         return Report(slot.name, 1.0)

@@ -1,39 +1,47 @@
 """Which of a submission's files is the notebook."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from autograder.course.grading.files import LARGEST, SECRET, TIMESTAMP, Files, Listing
-from autograder.course.grading.reading import Unusable, read_notebook
-from autograder.course.grading.rebuild import Rebuilt, rebuild
+from autograder.course.grading.reading import HandedIn, Unusable, read_notebook
+from autograder.course.grading.rebuild import Rebuilt, rebuild, untouched
 from autograder.course.grading.template import Assignment, Cell, Template
+
+_NUMBERED = re.compile(r"(?<=\w)(-\d+| \(\d+\))(?=\.\w+$)")
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """The notebook to grade, and the student's files that it can reach."""
+    """The notebook to grade, and the student's files that it can reach. Or why there is none."""
 
     name: Path
     rebuilt: Rebuilt
-    beside: Files
-    python: tuple[int, ...] = ()
+    beside: Files = field(default_factory=dict)
+    handed_in: HandedIn = field(default_factory=lambda: HandedIn([]))
+    left_out: list[Path] = field(default_factory=list)  # files past the limits
+    failure: str = ""
 
 
 def choose_notebook(assignment: Assignment, template: Template, listing: Listing) -> Chosen:
     """Of the files that may be the notebook, the one with the most answers in it."""
     usable, causes = [], []
-    for name in _candidates(listing, template.name):
+    for file in _candidates(listing, template.name):
         try:
-            usable.append(_opened(name, assignment, template, listing.files))
+            usable.append(_opened(file, assignment, template, listing))
         except Unusable as cause:
-            causes.append(cause)
+            causes.append(str(cause))
     if not usable:
-        raise causes[0]
+        failure = causes[0] if causes else _why_there_is_none(listing, template.name)
+        return Chosen(Path(), untouched(template.slots), failure=failure)
     best = max(usable, key=lambda each: each.rebuilt.answered)
     repairs = best.rebuilt.repairs
-    if best.name != Path(f"{template.name}.ipynb"):
+    name = f"{template.name}.ipynb"
+    from_the_site = f"assignments_{assignment.name}_{name}"
+    if str(best.name) not in (name, from_the_site):
         repairs.insert(0, f"the notebook was named {best.name}")
     if others := [each.name.name for each in usable if each is not best and each.rebuilt.answered]:
         repairs.append(f"{best.name.name} was graded, and not {', '.join(others)}")
@@ -43,33 +51,39 @@ def choose_notebook(assignment: Assignment, template: Template, listing: Listing
 def _candidates(listing: Listing, wanted: str) -> list[Path]:
     """The files that may be the notebook, likeliest first."""
     found = [n for n in listing.files if ".ipynb" in n.name.lower() or n.suffix == ".json"]
-    if found:
-        exact = Path(f"{wanted}.ipynb")
-        return sorted(found, key=lambda name: (name != exact, -_likeness(name, wanted)))[:10]
+    exact = Path(f"{wanted}.ipynb")
+    return sorted(found, key=lambda name: (name != exact, -_likeness(name, wanted)))[:10]
+
+
+def _why_there_is_none(listing: Listing, wanted: str) -> str:
     if any(name.suffix == ".ipynb" for name in listing.left_out):
-        raise Unusable(f"the submission is larger than {LARGEST >> 20} MB, or has too many files")
+        return f"the submission is larger than {LARGEST >> 20} MB, or has too many files"
     others = [name.name for name in listing.files if name.name not in (TIMESTAMP, SECRET)]
     only = f", only {', '.join(others[:5])}" if others else ""
-    raise Unusable(f"there is no {wanted}.ipynb{only}")
+    return f"there is no {wanted}.ipynb{only}"
 
 
-def _opened(name: Path, assignment: Assignment, template: Template, files: Files) -> Chosen:
-    beside = _beside(name, files)
-    notebook = read_notebook(files[name], beside)
+def _opened(name: Path, assignment: Assignment, template: Template, listing: Listing) -> Chosen:
+    beside = _beside(name, listing.files)
+    notebook = read_notebook(listing.files[name], beside)
     fit = _fit(name, notebook.cells, template)
     if any(_fit(name, notebook.cells, other) > fit for other in assignment.templates):
         raise Unusable(f"there is no {template.name}.ipynb; {name.name} is another part")
-    return Chosen(name, rebuild(template.slots, notebook.cells), beside, notebook.python)
+    rebuilt = rebuild(template.slots, notebook.cells, assignment.wordings)
+    return Chosen(name, rebuilt, beside, notebook, listing.left_out)
 
 
 def _beside(notebook: Path, files: Files) -> Files:
-    """The files in the notebook's own folder and below it."""
+    """The files in the notebook's own folder and below it.
+
+    Canvas and browsers put a number in a name that they have seen before. So `data-1.csv` is there
+    as `data.csv` too, if no other file has or could have that name.
+    """
     folder = notebook.parent
     beside = {n.relative_to(folder): path for n, path in files.items() if folder in n.parents}
-    for name, path in list(beside.items()):  # Canvas renames a second helper.py to helper-1.py
-        original = re.sub(r"(-\d+| \(\d+\))\.py$", ".py", name.name)
-        beside.setdefault(name.with_name(original), path)
-    return beside
+    plain = {n: n.with_name(_NUMBERED.sub("", n.name)) for n in beside}
+    claims = Counter(plain.values())
+    return beside | {plain[n]: path for n, path in beside.items() if claims[plain[n]] == 1}
 
 
 def _fit(name: Path, cells: list[Cell], template: Template) -> tuple[int, float]:

@@ -1,43 +1,62 @@
-"""Reading a student's code without running it, and the few changes that are made to it."""
+"""Reading a student's code without running it, and choosing which of its statements run."""
 
 import ast
-import re
-import sys
 import warnings
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from IPython.core.inputtransformer2 import TransformerManager
-
-_F_STRING = re.compile(r"""\b(?:f|rf|fr)(["'])(?!\1\1)""", re.IGNORECASE)
-
-
-def _parse(source: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(TransformerManager().transform_cell(source))
 
 
 def statements(source: str) -> list[ast.stmt]:
     """The cell's statements, but for bare strings. There are none if it is not Python."""
     try:
-        body = _parse(source).body
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(TransformerManager().transform_cell(source)).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     return [s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
 
 
-def own_definitions(students: str, instructors: str) -> str:
-    """The imports, functions and classes that a student added to one of the instructor's cells."""
-    taken = {name for statement in statements(instructors) for name in _defines(statement)}
-    added = [statement for statement in statements(students) if _defines(statement) - taken]
-    return "\n".join(map(ast.unparse, added))
+def with_additions(instructors: str, students: str) -> str:
+    """The instructor's cell, with the statements that a student added to it, each in its place.
+
+    The instructor has the last word. So a statement is left out if it only gives new values to
+    the instructor's names, or if it stands in place of one of theirs and defines no new name.
+
+    >>> print(with_additions("import os\\nN = 2", "import os\\nHERE = os.curdir\\nN = 3"))
+    import os
+    N = 2
+    HERE = os.curdir
+    """
+    ours, theirs = statements(instructors), statements(students)
+    taken = {name for statement in ours for name in _defines(statement)}
+    our_texts, their_texts = (list(map(ast.unparse, each)) for each in (ours, theirs))
+    merged = []
+    for change, i, j, start, end in SequenceMatcher(None, our_texts, their_texts).get_opcodes():
+        merged += our_texts[i:j]
+        for statement, text in zip(theirs[start:end], their_texts[start:end], strict=True):
+            names = _defines(statement)
+            if names - taken or (change == "insert" and not names and text not in our_texts):
+                merged.append(text)
+    return "\n".join(merged)
+
+
+def own_names(source: str) -> set[str]:
+    """The functions, classes and variables that a cell defines."""
+    own = [s for s in statements(source) if not isinstance(s, ast.Import | ast.ImportFrom)]
+    return {name for statement in own for name in _defines(statement)}
 
 
 def _defines(statement: ast.stmt) -> set[str]:
     match statement:
         case ast.Import(names=names) | ast.ImportFrom(names=names):
-            return {alias.asname or alias.name for alias in names}
+            return {alias.asname or alias.name for alias in names if alias.name != "*"}
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return {name}
+        case ast.Assign(targets=[target, *_]) | ast.AugAssign(target) | ast.AnnAssign(target):
+            used = [node for node in ast.walk(target) if isinstance(node, ast.Name)]
+            return {node.id for node in used if isinstance(node.ctx, ast.Store)}
     return set()
 
 
@@ -64,52 +83,3 @@ def checks_called(source: str, question: str) -> Iterator[list[str]]:
             case ast.Expr(ast.Call(ast.Name("check"), [ast.Attribute(attr=name), *functions])):
                 if name == question:
                     yield [ast.unparse(function) for function in functions]
-
-
-def for_this_python(source: str) -> str:
-    """The cell, with the f-strings that need Python 3.12 rewritten, if this is an older one."""
-    if sys.version_info >= (3, 12) or not _F_STRING.search(source):
-        return source
-    lines = source.lstrip("\n").split("\n")
-    for _ in range(20):
-        broken = _broken_line(lines)
-        if broken == len(lines):
-            return "\n".join(lines)
-        before, after = lines[:broken], lines[broken + 1 :]
-        tries = ([*before, line, *after] for line in _rewritings(lines[broken]))
-        lines = next((each for each in tries if _broken_line(each) > broken), [])
-        if not lines:
-            break
-    return source
-
-
-def _broken_line(lines: list[str]) -> int:
-    """The position of the first line with a syntax error, or the number of lines."""
-    try:
-        _parse("\n".join(lines))
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return min(getattr(error, "lineno", None) or 1, len(lines)) - 1
-    return len(lines)
-
-
-def _rewritings(line: str) -> Iterator[str]:
-    """Ways to say the line in an older Python: with triple quotes, or if it only prints, not."""
-    if len(line) > 500 or not _F_STRING.search(line):
-        return
-    yield _with_triple_quotes(line)
-    if line.lstrip().startswith("print("):
-        yield line[: line.index("print(")] + "pass"
-
-
-def _with_triple_quotes(line: str) -> str:
-    """The line with its f-strings in triple quotes, inside which any quote may be used again."""
-    opening = _F_STRING.search(line)
-    if not opening:
-        return line
-    quote, depth = opening[1], 0
-    for end in range(opening.end(), len(line)):
-        depth += {"{": 1, "}": -1}.get(line[end], 0)
-        if line[end] == quote and depth <= 0 and line[end - 1] != "\\":
-            head, body = line[: opening.end()], line[opening.end() : end + 1]
-            return head + 2 * quote + body + 2 * quote + _with_triple_quotes(line[end + 1 :])
-    return line

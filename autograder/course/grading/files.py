@@ -85,6 +85,12 @@ def digest(files: Files) -> str:
     return total.hexdigest()[:16]
 
 
+def without_stamps(files: Files) -> Files:
+    """The files but for the exchange's two, however a disk might let those be spelt."""
+    stamps = TIMESTAMP, SECRET
+    return {n: path for n, path in files.items() if str(n).casefold().rstrip(". ") not in stamps}
+
+
 def copy_files(files: Mapping[Path, Path], folder: Path) -> None:
     """Copy those of the files that the folder does not have yet."""
     folder.mkdir(parents=True, exist_ok=True)

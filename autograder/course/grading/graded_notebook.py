@@ -40,7 +40,7 @@ def _node(placed: Placed) -> Any:
     cell, slot = placed.cell, placed.slot
     metadata = dict(slot.metadata) if slot else {}
     if cell.kind == "code" and placed.copy_of:
-        heading = "<i>The student's version of the next cell, which does not count:</i>"
+        heading = "<i>The student's version of the next cell, which has been put back:</i>"
         node = v4.new_markdown_cell(
             safe_html.one_block(f"{heading}<pre>{escape(cell.source)}</pre>")
         )

@@ -16,23 +16,23 @@ from autograder.course.grading.template import Assignment, Role, Settings, Templ
 from autograder.marking import mark
 from autograder.questions import Question
 from autograder.reviewing import Review, review
-from autograder.sandbox.protocol import NEWER_PYTHON
 from autograder.trials.cluster import Cluster
 from minimr.support.errors import InputError
 
 
 def require_gradable(assignment: Assignment, settings: Settings, new: NewSandbox) -> None:
     """Raise, with the cell and the cause, unless the instructor's answers get full marks here."""
+    for template in assignment.templates:
+        _require_python(template)
+        _require_sound_tests(template, assignment.source)
     with scorer(assignment, settings, new) as scoring:
-        for template in assignment.templates:
-            _require_python(template)
-            _require_sound_tests(template, assignment.source)
-            graded = scoring.grade(_model_answers(assignment, template))
-            problem = _what_cannot_run(graded)
-            if not _answers_are_elsewhere(assignment):
-                problem = problem or _what_loses_marks(graded, settings)
-            if problem:
-                raise InputError(f"in your own {template.name}.ipynb, {problem}")
+        results = scoring.grade([_model_answers(assignment, each) for each in assignment.templates])
+    for graded in results:
+        problem = _what_cannot_run(graded)
+        if not _answers_are_elsewhere(assignment):
+            problem = problem or _what_loses_marks(graded, settings)
+        if problem:
+            raise InputError(f"in your own {graded.chosen.name}, {problem}")
 
 
 def reviews(assignment: Assignment, settings: Settings, new: NewSandbox) -> list[Review]:
@@ -49,8 +49,7 @@ def reviews(assignment: Assignment, settings: Settings, new: NewSandbox) -> list
 
     with scorer(assignment, settings, new) as scoring:
         scoring.mark = mark_and_review
-        for template in assignment.templates:
-            scoring.grade(_model_answers(assignment, template))
+        scoring.grade([_model_answers(assignment, each) for each in assignment.templates])
     return found
 
 
@@ -102,7 +101,7 @@ def _answers_are_elsewhere(assignment: Assignment) -> bool:
 def _what_cannot_run(graded: Graded) -> str:
     for number, result in graded.counted.items():
         for failure in result.failures:
-            if failure.lacking not in ("", NEWER_PYTHON):
+            if failure.lacking:
                 return (
                     f"{cell_name(graded.rebuilt, number)} needs {failure.lacking} ({failure.text})."
                 )

@@ -13,15 +13,17 @@ from nbformat import from_dict
 from nbgrader.utils import compute_checksum
 
 from autograder.course.grading.files import Files
-from autograder.course.grading.template import Cell
+from autograder.course.grading.template import Cell, Slot
 
 MOST_CELLS = 1_000
 MOST_TEXT = 1 << 20  # characters of code and prose in a notebook, without its pictures
 LARGEST_PICTURE = 5 << 20
+COLABS_PYTHON = "3.13"  # which its notebooks do not state
 
 _PASTED = re.compile(r"data:(image/\w+);base64,([A-Za-z0-9+/=]+)")
 _IMG_TAG = re.compile(r"""<img\b[^<>]{0,300}?\bsrc=["']([^"'<>]{1,500})["'][^<>]{0,300}>""")
 _LINKED = re.compile(r"\]\(([^()]{1,500})\)")
+_SCORE = re.compile(r"False|(?:np\.\w+\()?(-?\d+\.?\d*)\)?")  # on a test's last line
 _KINDS = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif"}
 
 
@@ -34,7 +36,27 @@ class HandedIn:
     """A notebook's cells, and the version of Python that it was last run with, if it says."""
 
     cells: list[Cell]
-    python: tuple[int, ...]
+    python: tuple[int, ...] = ()
+
+    def saved_by_check(self, title: str) -> float | None:
+        """The best share of the marks that a saved panel gives to the question with this title."""
+        texts = "\n".join(text for cell in self.cells for text in _saved_texts(cell))
+        heading = rf"(?m)^{re.escape(title)} – (?:all checks pass|(\d+)% of the marks)"
+        return max((float(each or 100) / 100 for each in re.findall(heading, texts)), default=None)
+
+    def saved_by_test(self, test: Slot) -> float | None:
+        """The share of its points that this very test had in the notebook, if it was run there."""
+        for cell in self.cells:
+            if cell.passed is not None and cell.reads_as(test.cell):
+                score = _SCORE.fullmatch("".join(_saved_texts(cell)[-1:]))
+                share = float(score[1] or 0) / (test.points or 1) if score else 1.0
+                return min(share, 1.0) if cell.passed else 0.0
+        return None
+
+
+def _saved_texts(cell: Cell) -> list[str]:
+    texts = [shown.get("text/plain") for shown in cell.saved]
+    return ["".join(map(str, lines)) for lines in texts if isinstance(lines, str | list)]
 
 
 def read_notebook(path: Path, beside: Files) -> HandedIn:
@@ -59,14 +81,16 @@ def read_notebook(path: Path, beside: Files) -> HandedIn:
     cells = [pictures.gathered(cell) if cell.kind == "markdown" else cell for cell in cells]
     if sum(len(_PASTED.sub("", cell.source)) for cell in cells) > MOST_TEXT:
         raise Unusable(f"{path.name} has more than {MOST_TEXT >> 20} MB of code and text")
-    version = str(_inside(raw, "metadata", "language_info", "version"))
+    version = _inside(raw, "metadata", "language_info", "version")
+    version = str(version or ("" if _inside(raw, "metadata", "colab") is None else COLABS_PYTHON))
     return HandedIn(cells, tuple(map(int, re.findall(r"\d{1,3}", version)[:2])))
 
 
 def _cell(raw: dict[str, Any]) -> Cell:
     source = "".join(raw.get("source") or "").encode(errors="replace").decode()
     images, outputs = raw.get("attachments"), raw.get("outputs")
-    shown = [_inside(output, "data") for output in outputs] if isinstance(outputs, list) else []
+    outputs = outputs if isinstance(outputs, list) else []
+    shown = [_inside(output, "data") for output in outputs]
     return Cell(
         "code" if raw.get("cell_type") == "code" else "markdown",
         source.replace("\r\n", "\n"),
@@ -75,7 +99,16 @@ def _cell(raw: dict[str, Any]) -> Cell:
         images if isinstance(images, dict) else {},
         [data for data in shown if isinstance(data, dict)][:10],
         _checksum_holds(raw, source),
+        _passed(raw, outputs),
     )
+
+
+def _passed(raw: dict[str, Any], outputs: list[Any]) -> bool | None:
+    """Text on standard error says neither: it may be a test's complaint, or only a warning."""
+    if any(_inside(output, "output_type") == "error" for output in outputs):
+        return False
+    complained = any(_inside(output, "name") == "stderr" for output in outputs)
+    return True if (raw.get("execution_count") or outputs) and not complained else None
 
 
 def _checksum_holds(raw: dict[str, Any], source: str) -> bool:

@@ -6,7 +6,7 @@ Nothing else of the submission survives: no metadata, tag or test.
 import re
 from dataclasses import dataclass, field, replace
 
-from autograder.course.grading.code import statements
+from autograder.course.grading.code import own_names, statements
 from autograder.course.grading.matching import Matching
 from autograder.course.grading.reading import Unusable
 from autograder.course.grading.template import Cell, Role, Slot
@@ -46,8 +46,15 @@ def untouched(slots: list[Slot]) -> Rebuilt:
     return Rebuilt([Placed(slot.cell, slot) for slot in slots])
 
 
-def rebuild(slots: list[Slot], cells: list[Cell]) -> Rebuilt:
-    """The notebook to grade, and what had to be repaired to get it."""
+def rebuild(slots: list[Slot], cells: list[Cell], wordings: list[str]) -> Rebuilt:
+    """The notebook to grade, and what had to be repaired to get it.
+
+    Text that has one of the `wordings` is the instructor's, if perhaps from an older release.
+    """
+    cells = [
+        replace(cell, as_released=True) if cell.wording in wordings and not cell.grade_id else cell
+        for cell in cells
+    ]
     return _Rebuilder(slots, cells).rebuilt()
 
 
@@ -95,21 +102,32 @@ class _Rebuilder:
         for c, cell in enumerate(self.cells):
             s = self.matching.slot_of.get(c)
             if s is None:
-                self.after[latest] += [Placed(cell)] if cell.source.strip() else []
+                old_text = cell.as_released and cell.kind == "markdown"
+                self.after[latest] += [Placed(cell)] if cell.source.strip() and not old_text else []
                 continue
             latest = s if c in main else latest
             slot = self.slots[s]
             if not _changed(cell, slot):
                 continue
             if slot.role in (Role.LOCKED, Role.TEST):
-                # Code goes first, so that the instructor's has the last word.
                 side = s - 1 if slot.cell.kind == "code" else s
                 self.after[side].append(Placed(cell, copy_of=slot))
                 self.repairs.append(f"cell {slot.name} was changed and has been put back")
-            elif c in main and (slot.role == Role.ANSWER or slot.cell.kind == "code"):
+            elif c in main and slot.role == Role.ANSWER and self._is_set_aside(cell, slot):
+                self.chosen[s] = Cell("code", "")
+                self.after[s].append(Placed(cell))
+            elif c in main and (slot.role == Role.ANSWER or slot.cell.kind == cell.kind == "code"):
                 self.chosen[s] = replace(cell, kind=slot.cell.kind)
             else:
                 self.after[latest].append(Placed(cell))
+
+    def _is_set_aside(self, cell: Cell, slot: Slot) -> bool:
+        """Whether an answer in code was turned into text, and a code cell defines its names."""
+        if cell.kind == "code" or slot.cell.kind != "code":
+            return False
+        released = [each.cell.source for each in self.slots]
+        code = [c.source for c in self.cells if c.kind == "code" and c.source not in released]
+        return any(own_names(cell.source) & own_names(source) for source in code)
 
     def _move_in_neighbours(self, s: int) -> None:
         """Fill a stub that is marked by hand with the answer that was typed next to it."""
@@ -127,10 +145,8 @@ class _Rebuilder:
 
 
 def _changed(cell: Cell, slot: Slot) -> bool:
-    """Whether the student changed the cell. A locked one may only be from before a correction."""
-    if slot.role in (Role.LOCKED, Role.TEST) and cell.as_released:
-        return False
-    return not cell.reads_as(slot.cell)
+    """Whether the student changed the cell. It may only be from before a correction."""
+    return not cell.as_released and not cell.reads_as(slot.cell)
 
 
 def _could_answer(placed: Placed, kind: str) -> bool:

@@ -14,7 +14,7 @@ class Record:
 
     `of` has the fingerprints of the submission and of the questions, and `how` that of the kit
     and its settings. `causes` has the likely mistake for each test that lost marks. `doubts` are
-    those of them that may have lost marks only because of this machine.
+    those of them that a person has to look at.
     """
 
     status: str = "graded"  # or "repaired" or "failed"

@@ -1,5 +1,6 @@
 """Grading a submission's notebooks: run each one, and then mark its tests."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,14 +15,13 @@ from autograder.course.checks import find_question
 from autograder.course.grading.asserts import mark_asserts
 from autograder.course.grading.choosing import Chosen
 from autograder.course.grading.files import Files, copy_files, students_files
-from autograder.course.grading.lacking import what_it_lacked
-from autograder.course.grading.rebuild import Rebuilt, untouched
-from autograder.course.grading.running import Ran, run_notebook
+from autograder.course.grading.rebuild import Rebuilt
+from autograder.course.grading.running import Collected, Ran, run_notebook
 from autograder.course.grading.steps import Step, steps_of, with_hidden_tests
-from autograder.course.grading.template import Assignment, Role, Settings, Template
+from autograder.course.grading.template import Assignment, Role, Settings
 from autograder.marking import mark
 from autograder.questions import Question
-from autograder.sandbox.protocol import Workspace
+from autograder.sandbox.protocol import Failure, Workspace
 from autograder.trials.cluster import Cluster
 
 Marker = Callable[[Question, bytes, Cluster, str | None], Report]
@@ -32,68 +32,62 @@ class Graded:
     """One notebook's marks. Cells and reports go by position among the rebuilt cells.
 
     Nothing from `counted`, the run with the hidden tests, may ever be shown to a student.
-    `lacking` names what the code wanted, and this machine would not give.
+    `saved` has the share of its marks that each test had in the notebook as it was handed in.
+    `failed_in_public` has the tests that fail here even without what is hidden from students.
     """
 
-    rebuilt: Rebuilt
-    failure: str = ""
+    chosen: Chosen
     shown: dict[int, CellResult] = field(default_factory=dict)
     counted: dict[int, CellResult] = field(default_factory=dict)
     reports: dict[int, Report] = field(default_factory=dict)
-    lacking: list[str] = field(default_factory=list)
+    saved: dict[int, float | None] = field(default_factory=dict)
+    failed_in_public: set[int] = field(default_factory=set)
 
+    @property
+    def rebuilt(self) -> Rebuilt:
+        return self.chosen.rebuilt
 
-def failed(template: Template, cause: str) -> Graded:
-    """The result for a notebook that could not be graded: no marks, and the cause."""
-    explanation = Explanation(f"Not graded: {cause}.")
-    tests = {n: slot for n, slot in enumerate(template.slots) if slot.role == Role.TEST}
-    reports = {n: Report(slot.name, 0.0, {}, explanation) for n, slot in tests.items()}
-    return Graded(untouched(template.slots), cause, reports=reports)
+    def failures_of_the_answer(self, test: int) -> list[Failure]:
+        """The errors of the nearest answer cell above a test."""
+        above = [n for n in self.shown if n < test and self.rebuilt.cells[n].role == Role.ANSWER]
+        return self.shown[max(above)].failures if above else []
 
 
 @contextmanager
 def scorer(assignment: Assignment, settings: Settings, new: NewSandbox) -> Iterator["Scorer"]:
     """A `Scorer` for one submission, with scratch folders that are removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="minimr-", ignore_cleanup_errors=True) as scratch:
-        yield Scorer(assignment, settings, new, Path(scratch).resolve())
+    with _scratch_folder() as scratch:
+        yield Scorer(assignment, settings, new, scratch)
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="minimr-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
 
 
 class Scorer:
     """Grades one submission's notebooks in turn. As in nbgrader, they share a folder.
 
-    If the assignment has hidden tests or files, each notebook is run a second time with them, in
-    another folder. Only the marks are kept from that run.
+    If the assignment has hidden tests or files, the notebooks are then run a second time with
+    them. That run comes last and has a folder of its own, and only its marks are kept.
     """
 
     def __init__(self, assignment: Assignment, settings: Settings, new: NewSandbox, scratch: Path):
         self.assignment, self.settings = assignment, settings
         self.new_sandbox, self.scratch = new, scratch
         self.mark: Marker = mark
-        self.public, self.secret = self._workspace("public"), self._workspace("secret")
+        self.public = self._workspace(scratch / "public")
 
-    def grade(self, chosen: Chosen) -> Graded:
-        assignment, cells = self.assignment, chosen.rebuilt.cells
-        theirs = {
-            name: path for name, path in chosen.beside.items() if name in assignment.students_own
-        }
-        files = chosen.beside | assignment.public_files | theirs
-        steps = steps_of(cells, self.settings.skip_tag)
-        shown = counted = self._run(steps, self.public, files)
-        if self._has_secrets():
-            hidden = with_hidden_tests(steps, cells)
-            counted = self._run(hidden, self.secret, files | assignment.private_files)
-
-        graded = Graded(chosen.rebuilt, "", shown.cells, counted.cells)
-        graded.reports = self._mark_checks(steps, shown)
-        for step in steps:
-            slot, n = cells[step.number].slot, step.number
-            if slot and step.role == Role.TEST and not step.check:
-                harmless = self.settings.harmless_errors
-                graded.reports[n] = mark_asserts(slot, shown.cells[n], counted.cells[n], harmless)
-        graded.rebuilt.repairs += _unfinished(graded)
-        results = shown.cells.values(), counted.cells.values(), graded.reports.values()
-        graded.lacking = what_it_lacked(chosen, *results, self.settings.confinement)
-        return graded
+    def grade(self, notebooks: list[Chosen]) -> list[Graded]:
+        results = [
+            _not_graded(each) if each.failure else self._in_public(each) for each in notebooks
+        ]
+        with _scratch_folder() as secret:
+            for graded in results:
+                if not graded.chosen.failure:
+                    self._mark_asserts(graded, self._workspace(secret / "secret"))
+        return results
 
     def files_left(self) -> Files:
         """What is in the submission's folder now that its code has run."""
@@ -101,15 +95,71 @@ class Scorer:
             return {}
         return students_files(self.public.start, self.settings.ignore).files
 
+    def _in_public(self, chosen: Chosen) -> Graded:
+        steps = steps_of(chosen.rebuilt.cells, self.settings.skip_tag)
+        ran = self._run(steps, self.public, self._files(chosen))
+        graded = Graded(chosen, ran.cells, ran.cells)
+        if ran.checks:
+            with closing(self._cluster()) as cluster:
+                for step in (step for step in steps if step.check):
+                    self._mark_check(graded, step, ran.checks[step.number], cluster)
+        graded.rebuilt.repairs += _unfinished(graded)
+        return graded
+
+    def _mark_asserts(self, graded: Graded, secret: Workspace) -> None:
+        cells, harmless = graded.rebuilt.cells, self.settings.harmless_errors
+        if self._has_secrets():
+            steps = with_hidden_tests(steps_of(cells, self.settings.skip_tag), cells)
+            files = self._files(graded.chosen) | self.assignment.private_files
+            graded.counted = self._run(steps, secret, files).cells
+        for n, shown in graded.shown.items():
+            if (test := cells[n].slot) and test.role == Role.TEST:
+                answer = graded.failures_of_the_answer(n)
+                graded.reports[n] = mark_asserts(test, shown, graded.counted[n], harmless, answer)
+                graded.saved[n] = graded.chosen.handed_in.saved_by_test(test)
+                if not mark_asserts(test, shown, shown, harmless, answer).passed:
+                    graded.failed_in_public.add(n)
+
+    def _mark_check(self, graded: Graded, step: Step, found: Collected, cluster: Cluster) -> None:
+        assert step.check
+        question, n = find_question(self.assignment.source, step.check), step.number
+
+        def best(seed: str | None) -> Report:
+            reports = []
+            for bundle in found.bundles:
+                reports.append(self.mark(question, bundle, cluster, seed))
+                if reports[-1].passed:
+                    break
+            none = _not_collected(question, graded.failures_of_the_answer(n), found.failure)
+            return max(reports, key=lambda report: report.score, default=none)
+
+        graded.reports[n] = best(self.assignment.seed)
+        if not graded.reports[n].passed and self._had_these_questions(graded.chosen):
+            graded.saved[n] = graded.chosen.handed_in.saved_by_check(question.title)
+            if graded.saved[n] == 1 and not best(None).passed:
+                graded.failed_in_public.add(n)
+
+    def _had_these_questions(self, chosen: Chosen) -> bool:
+        """A check that was run on an earlier `questions.py` is not the same test."""
+        ours = self.assignment.source / "questions.py"
+        theirs = chosen.beside.get(Path(ours.name), ours)
+        return (
+            os.access(theirs, os.R_OK) and theirs.read_bytes().split() == ours.read_bytes().split()
+        )
+
+    def _files(self, chosen: Chosen) -> Files:
+        own = self.assignment.students_own
+        theirs = {name: path for name, path in chosen.beside.items() if name in own}
+        return chosen.beside | self.assignment.public_files | theirs
+
     def _has_secrets(self) -> bool:
         slots = [slot for template in self.assignment.templates for slot in template.slots]
         hidden_code = any(slot.has_secret and slot.cell.kind == "code" for slot in slots)
         return hidden_code or bool(self.assignment.private_files)
 
-    def _workspace(self, name: str, shared: Path | None = None) -> Workspace:
-        root = self.scratch / name
+    def _workspace(self, root: Path, shared: Path | None = None) -> Workspace:
         confined = self.settings.confinement != Confinement.NONE
-        return Workspace(root, root / self.assignment.name, confined, shared)
+        return Workspace(root, root / self.assignment.name, confined, shared, self.settings.data)
 
     def _run(self, steps: list[Step], workspace: Workspace, files: Files) -> Ran:
         within_root = {self.assignment.name / name: path for name, path in files.items()}
@@ -118,37 +168,30 @@ class Scorer:
             workspace.start.mkdir()
         return run_notebook(steps, self.new_sandbox(workspace), self.settings.timeout)
 
-    def _mark_checks(self, steps: list[Step], ran: Ran) -> dict[int, Report]:
-        if not ran.checks:
-            return {}
-        # Each half of the cluster gets its own copy of the files, so none can carry data across.
-        workspaces = [self._workspace(f"tasks-{n}", self.public.root) for n in (0, 1)]
-        for workspace in workspaces:
+    def _cluster(self) -> Cluster:
+        """Each half of it gets its own copy of the files, so that none can carry data across."""
+        halves = [self._workspace(self.scratch / f"tasks-{n}", self.public.root) for n in (0, 1)]
+        for workspace in halves:
             shutil.rmtree(workspace.root, ignore_errors=True)
             copy_files(self.files_left(), workspace.start)
-        with closing(Cluster([self.new_sandbox(each) for each in workspaces])) as cluster:
-            checks = [step for step in steps if step.check]
-            return {step.number: self._mark_check(step, steps, ran, cluster) for step in checks}
+        return Cluster([self.new_sandbox(each) for each in halves])
 
-    def _mark_check(self, step: Step, steps: list[Step], ran: Ran, cluster: Cluster) -> Report:
-        assert step.check
-        question = find_question(self.assignment.source, step.check)
-        collected, reports = ran.checks[step.number], []
-        for bundle in collected.bundles:
-            reports.append(self.mark(question, bundle, cluster, self.assignment.seed))
-            if reports[-1].passed:
-                break
-        if reports:
-            return max(reports, key=lambda report: report.score)
 
-        answers = [s.number for s in steps if s.role == Role.ANSWER and s.number < step.number]
-        failures = ran.cells[answers[-1]].failures if answers else []
-        facts = [("Your answer cell failed", failure.text) for failure in failures[:1]]
-        facts += [("Error", collected.failure.text)] if collected.failure else []
-        headline = "Your functions could not be collected."
-        return Report(
-            question.title, 0.0, {}, Explanation(headline, "functions not defined", facts=facts)
-        )
+def _not_graded(chosen: Chosen) -> Graded:
+    why = Explanation(f"Not graded: {chosen.failure}.")
+    tests = [n for n, placed in enumerate(chosen.rebuilt.cells) if placed.role == Role.TEST]
+    return Graded(
+        chosen, reports={n: Report(cell_name(chosen.rebuilt, n), 0.0, {}, why) for n in tests}
+    )
+
+
+def _not_collected(question: Question, answer: list[Failure], error: Failure | None) -> Report:
+    facts = [("Your answer cell failed", failure.text) for failure in answer[:1]]
+    facts += [("Error", error.text)] if error else []
+    why = Explanation(
+        "Your functions could not be collected.", "functions not defined", facts=facts
+    )
+    return Report(question.title, 0.0, {}, why, [error] if error else [])
 
 
 def cell_name(rebuilt: Rebuilt, number: int) -> str:
@@ -159,5 +202,5 @@ def cell_name(rebuilt: Rebuilt, number: int) -> str:
 def _unfinished(graded: Graded) -> Iterator[str]:
     for number, result in graded.shown.items():
         halted = any(failure.halted or failure.kind == "skipped" for failure in result.failures)
-        if halted and number not in graded.reports:
+        if halted and graded.rebuilt.cells[number].role != Role.TEST:
             yield f"{cell_name(graded.rebuilt, number)} did not finish and was skipped"

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from autograder.course.checks import Check, parse_check
 from autograder.course.grading import code
-from autograder.course.grading.matching import defined_names
 from autograder.course.grading.rebuild import Placed
 from autograder.course.grading.template import Role
 
@@ -28,23 +27,21 @@ def steps_of(cells: list[Placed], skip_tag: str) -> list[Step]:
     """The steps, with no hidden test among them."""
     steps, written = [], set[str]()
     for number, placed in enumerate(cells):
-        slot, source = placed.slot, placed.cell.source
-        if placed.cell.kind != "code":
+        slot, source, students_own = placed.slot, placed.cell.source, placed.students_own
+        if placed.cell.kind != "code" or placed.copy_of:
             continue
         if slot and slot.role == Role.TEST:
             steps.append(_test(number, placed, cells))
             continue
         if slot and skip_tag in slot.metadata.get("tags", []):
             continue
-        if placed.copy_of:
-            source = code.own_definitions(source, placed.copy_of.full_source)
+        for copy in (each.cell for each in cells if slot and each.copy_of is slot):
+            source, students_own = code.with_additions(source, copy.source), True
         if placed.role == Role.ANSWER:
             source = code.without_stubs(source, written)
-        if placed.students_own:
-            source = code.for_this_python(source)
-            expected = defined_names(slot.cell) if slot else set()
-            written |= defined_names(placed.cell) - expected
-        steps.append(Step(number, placed.role, source, placed.students_own))
+        if students_own:
+            written |= code.own_names(source) - code.own_names(slot.cell.source if slot else "")
+        steps.append(Step(number, placed.role, source, students_own))
     return steps
 
 

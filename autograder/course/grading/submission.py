@@ -7,20 +7,21 @@ from typing import Any
 
 from autograder.confinement.choosing import NewSandbox
 from autograder.course.grading.choosing import choose_notebook
+from autograder.course.grading.doubts import find_doubts
 from autograder.course.grading.files import (
     SECRET,
     TIMESTAMP,
     Files,
-    Listing,
     copy_files,
+    digest,
     read_timestamp,
     students_files,
+    without_stamps,
 )
 from autograder.course.grading.graded_notebook import graded_notebook
 from autograder.course.grading.marks import Mark, marks_of, unanswered
-from autograder.course.grading.reading import Unusable
 from autograder.course.grading.record import Record
-from autograder.course.grading.scoring import Graded, cell_name, failed, scorer
+from autograder.course.grading.scoring import Graded, cell_name, scorer
 from autograder.course.grading.template import Assignment, Settings, Template
 
 
@@ -51,36 +52,24 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
     """Grade each notebook, and put the files that belong beside them in the draft."""
     assignment, settings = submission.assignment, submission.settings
     listing = students_files(submission.folder, settings.ignore)
+    chosen = [choose_notebook(assignment, template, listing) for template in submission.templates]
     results = []
     with scorer(assignment, settings, new) as scoring:
-        for template in submission.templates:
-            try:
-                chosen = choose_notebook(assignment, template, listing)
-            except Unusable as cause:
-                graded, file = failed(template, str(cause)), ""
-            else:
-                graded, file = scoring.grade(chosen), chosen.name.name
-                _note_troubles_with_files(graded, listing, submission.folder)
-            record = _record(graded, submission, template, file)
+        for template, graded in zip(submission.templates, scoring.grade(chosen), strict=True):
+            if Path(TIMESTAMP) in listing.files and not read_timestamp(submission.folder):
+                graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it counts as on time")
+            record = _record(graded, submission, template)
             node = graded_notebook(template, graded, record)
-            results.append(
-                GradedNotebook(template.name, node, record, marks_of(graded), unanswered(graded))
-            )
+            marks = marks_of(graded, digest(without_stamps(listing.files)))
+            results.append(GradedNotebook(template.name, node, record, marks, unanswered(graded)))
         _leave_files(submission, listing.files, scoring.files_left())
     return results
 
 
-def _note_troubles_with_files(graded: Graded, listing: Listing, folder: Path) -> None:
-    if listing.left_out:
-        graded.lacking.append(f"files past a submission's limits, such as {listing.left_out[0]}")
-    if Path(TIMESTAMP) in listing.files and not read_timestamp(folder):
-        graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it counts as on time")
-
-
-def _record(graded: Graded, submission: Submission, template: Template, file: str) -> Record:
+def _record(graded: Graded, submission: Submission, template: Template) -> Record:
     of = [submission.fingerprint, template.fingerprint]
-    if graded.failure:
-        return Record("failed", [graded.failure], {}, of, submission.how)
+    if graded.chosen.failure:
+        return Record("failed", [graded.chosen.failure], {}, of, submission.how)
     notes, causes = list(graded.rebuilt.repairs), {}
     for number, report in sorted(graded.reports.items()):
         slot, result = graded.rebuilt.cells[number].slot, graded.counted.get(number)
@@ -88,11 +77,9 @@ def _record(graded: Graded, submission: Submission, template: Template, file: st
             causes[slot.name] = report.cause
         if result and any(failure.halted for failure in result.failures):
             notes.append(f"{cell_name(graded.rebuilt, number)} did not finish")
-    doubts = [name for name, cause in causes.items() if graded.lacking and cause != "not answered"]
-    if doubts:
-        notes.append(f"marks may have been lost because it needs {', and '.join(graded.lacking)}")
+    doubts, why = find_doubts(graded, submission.settings.confinement)
     status = "repaired" if graded.rebuilt.repairs else "graded"
-    return Record(status, notes, causes, of, submission.how, doubts, file)
+    return Record(status, notes + why, causes, of, submission.how, doubts, graded.chosen.name.name)
 
 
 def _leave_files(submission: Submission, handed_in: Files, after_running: Files) -> None:

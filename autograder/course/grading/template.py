@@ -1,5 +1,6 @@
 """An assignment as grading needs it: the instructor's cells and files, and the settings."""
 
+import hashlib
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -20,9 +21,15 @@ class Cell:
     images: dict[str, Any] = field(default_factory=dict)  # shown in Markdown, by name
     saved: list[dict[str, Any]] = field(default_factory=list)  # what a code cell last displayed
     as_released: bool = False  # its checksum shows it unchanged, if perhaps from an older release
+    passed: bool | None = None  # whether its saved run had no error; None if nothing says
 
     def reads_as(self, other: "Cell") -> bool:
         return self.source.split() == other.source.split()
+
+    @property
+    def wording(self) -> str:
+        """A fingerprint of its text."""
+        return hashlib.sha256(ascii(self.source.split()).encode()).hexdigest()[:16]
 
 
 class Role(Enum):
@@ -75,6 +82,7 @@ class Assignment:
     private_files: Files  # which are only in the source folder
     students_own: list[Path]  # released files of which the student's version counts
     seed: str
+    wordings: list[str]  # of the Markdown cells of every release so far
 
 
 @dataclass(frozen=True)
@@ -86,3 +94,4 @@ class Settings:
     ignore: list[str]  # patterns for the names of files that do not count
     harmless_errors: str  # a pattern for what a test may write to standard error
     skip_tag: str
+    data: tuple[Path, ...] = ()  # folders outside the course that the code may read

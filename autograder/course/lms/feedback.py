@@ -12,7 +12,7 @@ import nbformat
 from nbformat import v4
 
 from autograder.course.course import Course
-from autograder.course.feedback import GradesForStudents
+from autograder.course.feedback import marks_for_students
 from autograder.course.lms.returning import Batch
 from autograder.course.lms.sheets import name_in
 from autograder.course.results import Result
@@ -35,8 +35,8 @@ def feedback_zip(course: Course, batch: Batch) -> bytes:
 
 def _for_moodle(course: Course, batch: Batch, number: str, result: Result) -> Entries:
     """Moodle finds the student by the number in a folder's name. A group's has another number."""
-    receipt = batch.receipts.get(result.student.id)
-    row = batch.sheet.people().get(number, {}) if batch.sheet else {}
+    receipt = batch.judged.receipts.get(result.student.id)
+    row = batch.sheet.people.get(number, {}) if batch.sheet else {}
     name = re.sub(r"[\W_]+", " ", name_in(row)) or "Participant"
     downloaded = [f for f in receipt.files if f"_{number}_assign" in f] if receipt else []
     folder = downloaded[0] if downloaded else f"{name}_{number}_assignsubmission_file_"
@@ -46,11 +46,12 @@ def _for_moodle(course: Course, batch: Batch, number: str, result: Result) -> En
 
 def _for_canvas(course: Course, batch: Batch, number: str, result: Result) -> Entries:
     """Canvas shows a file under the name of the upload that it answers, so it is of that kind."""
-    receipt = batch.receipts.get(result.student.id)
+    receipt = batch.judged.receipts.get(result.student.id)
     for downloaded in receipt.files if receipt else []:
         # Canvas takes the first two numbers for the user and the upload, even the 1 of team_1.
         head, user, tail = downloaded.partition(f"_{number}_")
         name = re.sub(r"_(?=\d)", "", head) + user + tail if user else downloaded
+        name = re.sub(r"_(?=link[^_]*$)", "_on-", name)  # or it would take the file for a link
         if name.lower().endswith(".ipynb"):
             yield name, _as_notebook(course, batch, result)
             return
@@ -71,19 +72,15 @@ def _pages(course: Course, batch: Batch, result: Result) -> list[Path]:
 
 def _as_notebook(course: Course, batch: Batch, result: Result) -> bytes:
     """All of a student's feedback in one notebook: the marks, then their work with the comments."""
-    lines = [f"# {batch.assignment}: {result.score:g} / {batch.worth:g}", ""]
+    total = f"{result.score:g} / {batch.worth:g}" if result.final else "not final yet"
+    lines = [f"# {batch.assignment}: {total}", ""]
     for question, points in result.points.items():
         lines.append(f"- `{question}`: {'not marked yet' if points is None else f'{points:g}'}")
     lines += [f"- Late penalty: −{result.penalty:g}"] if result.penalty else []
     notebook = v4.new_notebook(cells=[v4.new_markdown_cell("\n".join(lines))])
     for path in _notebooks(course, batch, result):
-        about = {
-            "assignment": batch.assignment,
-            "notebook": path.stem,
-            "student": result.student.id,
-        }
-        resources = {"nbgrader": about | {"db_url": course.coursedir.db_url}}
-        graded, _ = GradesForStudents().preprocess(nbformat.read(path, 4), resources)
+        graded = nbformat.read(path, 4)
+        marks_for_students(graded, batch.judged.notebook(result, path.stem))
         notebook.cells += [each for cell in graded.cells for each in _with_remarks(cell)]
         notebook.metadata.update({k: v for k, v in graded.metadata.items() if k != "minimr"})
     for number, cell in enumerate(notebook.cells):
@@ -95,7 +92,7 @@ def _with_remarks(cell: Any) -> Iterator[Any]:
     labels = cell.metadata.pop("nbgrader", {})
     yield cell
     remarks = []
-    if "score" in labels and not labels["waiting"]:
+    if labels.get("score") is not None:
         remarks.append(
             f"**{escape(labels['grade_id'])}: {labels['score']:g} / {labels['points']:g}**"
         )

@@ -11,6 +11,8 @@ from minimr.support.errors import InputError
 
 Table = list[Sequence[Any]]
 
+_MOODLE_COLUMNS = ("Identifier", "Full name", "Grade", "Maximum grade", "Last modified (grade)")
+
 
 def marks_table(batch: Batch, column: str | None) -> Table:
     return _for_moodle(batch) if batch.system == "Moodle" else _for_canvas(batch, column)
@@ -18,7 +20,7 @@ def marks_table(batch: Batch, column: str | None) -> Table:
 
 def _for_canvas(batch: Batch, wanted: str | None) -> Table:
     """Only the students who get a mark, since an empty cell would clear the one that they have."""
-    people = batch.sheet.people() if batch.sheet else {}
+    people = batch.sheet.people if batch.sheet else {}
     column, possible = _canvas_column(batch, wanted)
     table: Table = [
         ["Student", "ID", "Section", column],
@@ -28,7 +30,7 @@ def _for_canvas(batch: Batch, wanted: str | None) -> Table:
         if number.isdigit():
             row = people.get(number, {})
             name, mark = name_in(row) or result.student.id, _scaled(batch, result.score, possible)
-            table.append([name, number, row.get("Section", ""), mark])
+            table.append([name, number, row.get("section", ""), mark])
         else:
             batch.leave_out(
                 batch.results.pop(number), "Canvas imports no marks while grading is anonymous"
@@ -41,12 +43,12 @@ def _canvas_column(batch: Batch, wanted: str | None) -> tuple[str, float]:
     if not batch.sheet:
         batch.remarks.append("With no roster, Canvas may ask which of its assignments this is.")
         return wanted or batch.assignment, batch.worth
-    headings = (re.fullmatch(r"(.+) \(\d+\)", column) for column in batch.sheet.columns)
+    headings = (re.fullmatch(r"(.+) \(\d+\)", column) for column in batch.sheet.headings)
     titles = {found[0]: found[1] for found in headings if found}
     name = slug(wanted or batch.assignment)
-    matching = [
-        heading for heading, title in titles.items() if name in (slug(title), slug(heading))
-    ]
+    exact = [heading for heading, title in titles.items() if wanted in (title, heading)]
+    alike = [heading for heading, title in titles.items() if name in (slug(title), slug(heading))]
+    matching = exact or alike
     if len(matching) > 1 or (titles and not matching and not wanted):
         raise InputError(
             f"Say with --column which of Canvas's assignments is {batch.assignment}, or give a "
@@ -57,31 +59,36 @@ def _canvas_column(batch: Batch, wanted: str | None) -> tuple[str, float]:
             f"The roster has no {wanted or batch.assignment}; Canvas will offer to add it."
         )
         return wanted or batch.assignment, batch.worth
-    points = [row for row in batch.sheet.rows if "Points Possible" in row[batch.sheet.columns[0]]]
-    return matching[0], (_number(points[0][matching[0]]) if points else 0) or batch.worth
+    rows = [row for row in batch.sheet.rows if "points possible" in str(row.values()).lower()]
+    possible = rows[0][matching[0].lower()] if rows else ""
+    what = f"the Points Possible of {titles[matching[0]]}"
+    return matching[0], batch.sheet.number(possible, what) or batch.worth
 
 
 def _for_moodle(batch: Batch) -> Table:
-    """The worksheet with its Grade filled in. Moodle passes over one that is empty."""
+    """The worksheet with its Grade filled in. Moodle passes over one that is empty.
+
+    Other columns are left out, since Moodle would put their old comments over any newer ones.
+    """
     sheet = batch.sheet
     if not sheet:
         raise InputError(
             "Moodle takes marks in its grading worksheet. Download that, and run: "
             f"minimr-course roster FILE {batch.assignment}"
         )
-    if "Scale" in sheet.columns:
-        raise InputError("This Moodle assignment is graded on a scale. Set it to use points.")
-    table: Table = [sheet.columns]
-    people = sheet.people()
-    for number, row in people.items():
-        mark, most = "", _number(row.get("Maximum Grade", "")) or batch.worth
+    if "scale" in sheet.rows[0]:
+        raise InputError(f"{sheet.path} is graded on a scale; set the assignment to use points.")
+    columns = [column for column in _MOODLE_COLUMNS if column.lower() in sheet.rows[0]]
+    table: Table = [columns]
+    for number, row in sheet.people.items():
+        mark, most = "", sheet.number(row["maximum grade"], "the Maximum grade")
         if result := batch.results.get(number):
             mark = _scaled(batch, min(result.score, batch.worth), most)
             if result.score > batch.worth:
                 batch.remarks.append(f"{result.student.id} gets {mark}, as Moodle takes no more.")
-        table.append([mark if column == "Grade" else row[column] for column in sheet.columns])
-    for number in batch.results.keys() - people.keys():
-        batch.leave_out(batch.results.pop(number), "the worksheet has no row for them")
+        table.append([mark if column == "Grade" else row[column.lower()] for column in columns])
+    for number in sorted(batch.results.keys() - sheet.people.keys()):
+        batch.leave_out(batch.results.pop(number), f"{sheet.path.name} has no row for them")
     return table
 
 
@@ -90,13 +97,3 @@ def _scaled(batch: Batch, score: float, most: float) -> str:
     if most != batch.worth and remark not in batch.remarks:
         batch.remarks.append(remark)
     return f"{score * most / batch.worth if batch.worth else score:.2f}"
-
-
-def _number(text: str) -> float:
-    """A number with a decimal point or a decimal comma, or 0.
-
-    >>> _number("100.00"), _number("1.000,50"), _number("1,000"), _number("(read only)")
-    (100.0, 1000.5, 1000.0, 0.0)
-    """
-    found = re.fullmatch(r"([\d.,]+?)(?:[.,](\d\d?|\d{4,}))?", text)
-    return float(f"0{re.sub('[.,]', '', found[1])}.{found[2] or 0}") if found else 0.0

@@ -1,42 +1,53 @@
-"""Who is who: one student in the gradebook for each person in Canvas or Moodle.
+"""Who is who: the gradebook's student for each person in Canvas or Moodle.
 
-A student's id never changes once it has been given. Canvas's user id is kept as `lms_user_id`.
-Moodle numbers a person anew for each assignment, and only its worksheet gives their address.
+Only ids are remembered, and one never changes. Canvas knows a person by their `lms_user_id`.
+Moodle numbers a person anew for each assignment, and its worksheet gives their address.
 """
 
+import html
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import asdict, replace
+from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from nbgrader.api import Student
 
+from autograder.course.course import Course
+from autograder.course.lms.downloads import Downloads
 from autograder.course.lms.names import Label, slug
-from autograder.course.lms.receipts import keep_receipt, read_receipt
-from autograder.course.lms.sheets import Sheet, about_upload, marked_late, name_in
+from autograder.course.lms.sheets import Row, name_in
 from autograder.course.store import Store
+
+_NAMELESS = re.compile(r"anon_\w{5}|participant_\d+")
 
 
 class People:
-    """Finds or adds the students that a download or a sheet speaks of."""
+    """The students, once those on today's class lists have been enrolled.
 
-    def __init__(self, gradebook: Any, store: Store, folders: Iterable[tuple[str, str]]) -> None:
-        """`folders` has the assignment and the student of all that has been collected so far."""
-        self.gradebook, self.store = gradebook, store
+    `participants` has, for each assignment, the id of each person on its Moodle worksheet.
+    """
+
+    def __init__(self, course: Course, gradebook: Any) -> None:
+        self.gradebook, self.store = gradebook, Store(gradebook)
+        self.downloads = Downloads(course, gradebook, self.store)
         self.students = {student.id: student for student in gradebook.students}
-        self.folders = list(folders)
-
-    def canvas_users(self) -> set[str]:
-        return {student.lms_user_id for student in self.students.values() if student.lms_user_id}
-
-    def take_in(self, sheet: Sheet, assignment: str) -> list[str]:
-        """Enrol a sheet's people, and keep it for sending marks back. Returns their ids."""
-        people = sheet.people()
-        if sheet.system == "Canvas":
-            self.store.put("sheet", "Canvas", value=asdict(sheet))
-            return [self._enrol_from_canvas(number, row) for number, row in people.items()]
-        self.store.put("sheet", "Moodle", assignment, value=asdict(sheet))
-        return [self._enrol_from_moodle(assignment, number, row) for number, row in people.items()]
+        named = [s for i, s in self.students.items() if s.lms_user_id and not i.startswith("anon_")]
+        self.canvas_users = {student.lms_user_id: student for student in named}
+        self.folders = set(course.folders_in("submitted", "*"))
+        roster = self.downloads.roster.people if self.downloads.roster else {}
+        self.listed = {self._from_canvas(number, row) for number, row in roster.items()}
+        self.participants: dict[str, dict[str, str]] = {}
+        for name, sheet in self.downloads.worksheets.items():
+            self._by_address = defaultdict[str, list[str]](list)
+            for student in self.students.values():
+                self._by_address[_address(student)].append(student.id)
+            rows, collected = sheet.people if sheet else {}, self._collected(name)
+            self.participants[name] = {
+                number: self._from_moodle(name, number, row, collected.get(number))
+                for number, row in rows.items()
+            }
+            self.listed.update(self.participants[name].values())
+        gradebook.db.commit()
 
     def owners(self, label: Label, assignment: str) -> dict[str, str]:
         """The students who handed in a file, each with their own number. A group has several."""
@@ -44,118 +55,121 @@ class People:
             return {self._student(f"anon_{label.number}").id: label.number}
         if label.system == "Canvas":
             return {self._canvas_user(label.number, label.name).id: label.number}
-        sheet = stored_sheet(self.store, "Moodle", assignment)
-        rows = sheet.people() if sheet else {}
-        members = [n for n, row in rows.items() if slug(row.get("Group", "")) == slug(label.name)]
-        if members:
-            return {self._participant(assignment, number, "").id: number for number in members}
-        if not label.number:
-            return {self._student(slug(label.name)).id: ""}
-        return {self._participant(assignment, label.number, label.name).id: label.number}
+        listed = self.participants.get(assignment, {})
+        if groups := self.downloads.groups(assignment):
+            members = [
+                n for n, name in groups.items() if _as_folder(name) == _as_folder(label.name)
+            ]
+            are_one_group = len({groups[number] for number in members}) == 1
+            return {listed[number]: number for number in members if are_one_group}
+        known = listed.get(label.number) or self._collected(assignment).get(label.number)
+        new = f"{slug(label.name) or 'participant'}_{label.number}".removesuffix("_")
+        return {self._student(known or new).id: label.number}
 
-    def reveal(self, anonymous_student: str, user: str) -> None:
-        """Note whose work it was that Canvas gave out anonymously."""
-        self._student(anonymous_student).lms_user_id = user
+    def ids_of(self, student_id: str) -> list[str]:
+        """Every id of one person. Work that came anonymously or with no worksheet has its own."""
+        student = self.students.get(student_id)
+        person = student and _person(student)
+        return [i for i, other in self.students.items() if _person(other) == person] or [student_id]
+
+    def one_id_each(self, with_work: Collection[str]) -> set[str]:
+        """The ids under which work was handed in, and one for each other person in the class."""
+        gone = self.store.under("enrolled").keys() - self.listed - {i for _, i in self.folders}
+        ids = set(with_work)
+        seen = {sign for each in ids & self.students.keys() for sign in _signs(self.students[each])}
+        for other in sorted(self.students.keys() - gone - ids):
+            student = self.students[other]
+            if seen.isdisjoint(_sought(student)) and not _NAMELESS.fullmatch(other):
+                ids.add(other)
+                seen.update(_signs(student))
+        return ids
+
+    def _collected(self, assignment: str) -> dict[str, str]:
+        """The ids under which Moodle's participants were collected."""
+        receipts = self.downloads.receipts(assignment).items()
+        return {
+            each.number: who for who, each in receipts if each.system == "Moodle" and each.files
+        }
 
     def _student(self, student_id: str) -> Any:
         if student_id not in self.students:
             self.students[student_id] = Student(id=student_id)
             self.gradebook.db.add(self.students[student_id])
+            self.store.put("enrolled", student_id, value=True)
         return self.students[student_id]
 
+    def _name(self, student: Any, first: str, last: str) -> None:
+        """A name that the instructor gave to a student of their own stays."""
+        if last and (self.store.get("enrolled", student.id) or not student.last_name):
+            student.first_name, student.last_name = first, last
+
     def _canvas_user(self, number: str, name: str, login: str = "") -> Any:
-        named = {i: s for i, s in self.students.items() if not i.startswith("anon_")}
-        known = [i for i, student in named.items() if student.lms_user_id == number]
+        if number in self.canvas_users:
+            return self.canvas_users[number]
         unlinked = {i for _, i in self.folders} - set(self.students)
-        unlinked |= {i for i, student in named.items() if not student.lms_user_id}
-        known += sorted(i for i in unlinked if i.endswith(f"_{number}"))
+        unlinked |= {i for i, student in self.students.items() if not student.lms_user_id}
+        ids = sorted(i for i in unlinked if i.endswith(f"_{number}") and not i.startswith("anon_"))
         if re.fullmatch(r"\w[\w.@-]*", login) and (login in unlinked or login not in self.students):
-            known.append(login)  # which is also their name in nbgrader's exchange
-        student = self._student(known[0] if known else f"{slug(name) or 'student'}_{number}")
-        student.lms_user_id = number
+            ids.append(login)  # which is also their name in nbgrader's exchange
+        student = self._student(ids[0] if ids else f"{slug(name) or 'student'}_{number}")
+        student.lms_user_id, self.canvas_users[number] = number, student
         return student
 
-    def _enrol_from_canvas(self, number: str, row: dict[str, str]) -> str:
-        name, login = name_in(row), row.get("SIS Login ID", "")
+    def _from_canvas(self, number: str, row: Row) -> str:
+        name, login = name_in(row), row.get("sis login id", "")
         student = self._canvas_user(number, re.sub(r"\W", "", name), login)
-        student.last_name, _, student.first_name = name.partition(", ")
+        last, _, first = name.partition(", ")
+        self._name(student, first, last)
         student.email = student.email or (login if "@" in login else None)
         return str(student.id)
 
-    def _participant(self, assignment: str, number: str, name: str, email: str = "") -> Any:
-        linked = self.store.get("participant", assignment, number)
-        known = [linked] if linked else []
-        known += [i for a, i in self.folders if a == assignment and i == f"{slug(name)}_{number}"]
-        known += [i for i, s in self.students.items() if email and _address(s) == email.lower()]
+    def _from_moodle(self, assignment: str, number: str, row: Row, collected: str | None) -> str:
+        name, address = name_in(row), row.get("email address", "")
         new = f"{slug(name) or 'participant'}_{number}"
-        while email and new in self.students and _address(self.students[new]):  # a namesake's
+        same = self._by_address[address.lower()] if address else []
+        if row.get("group") and address and collected not in same:
+            collected = None  # the number was a group's, or another worksheet's
+        known = [collected] if collected else [new] if (assignment, new) in self.folders else same
+        while address and new in self.students and _address(self.students[new]):  # a namesake's
             new += "b"
-        student = self._student(known[0] if known else new)
-        self.store.put("participant", assignment, number, value=student.id)
-        self.store.put(
-            "moodle name", student.id, value=slug(name) or self.store.get("moodle name", student.id)
-        )
-        return student
-
-    def _enrol_from_moodle(self, assignment: str, number: str, row: dict[str, str]) -> str:
-        name, email = name_in(row), row.get("Email address", "")
-        student = self._participant(assignment, number, name, email)
-        if name and not student.last_name:
-            student.first_name, _, student.last_name = name.rpartition(" ")
-        student.email = email or student.email
-        receipt, about = read_receipt(self.store, assignment, student.id), about_upload(row)
-        if receipt and receipt.row != about:
-            renewed = replace(receipt, late=marked_late(about), row=about)
-            keep_receipt(self.store, assignment, student.id, renewed)
+        student = self._student(min(known, default=new))
+        first, _, last = name.rpartition(" ")
+        self._name(student, first, last)
+        student.email = address or student.email
         return str(student.id)
 
 
-def stored_sheet(store: Store, *key: str) -> Sheet | None:
-    stored = store.get("sheet", *key)
-    return Sheet(**stored) if stored else None
+def _as_folder(group: str) -> str:
+    """A group's name as Moodle spells it in a download.
 
-
-def one_id_each(students: Iterable[Any], with_work: Collection[str], store: Store) -> set[str]:
-    """The ids under which work was handed in, and one for each other person."""
-    persons = _persons(students, store)
-    ids, seen = set(with_work), {persons[each] for each in with_work if each in persons}
-    for student_id, person in sorted(persons.items()):
-        nameless = re.fullmatch(r"anon_\w{5}|participant_\d+", student_id)
-        if person not in seen and not nameless:
-            seen.add(person)
-            ids.add(student_id)
-    return ids
-
-
-def ids_of(student_id: str, students: Iterable[Any], store: Store) -> list[str]:
-    """Every id of the person who has this one."""
-    persons = _persons(students, store)
-    return [each for each, person in persons.items() if person == persons[student_id]]
-
-
-def _persons(students: Iterable[Any], store: Store) -> dict[str, tuple[str, str]]:
-    """For each id, something that only the same person's other ids share.
-
-    A person has several if their work was collected anonymously, or without a worksheet.
+    >>> _as_folder("R&D: team_1") == _as_folder("Ramp;D team 1")
+    True
     """
-    by_id = {student.id: student for student in students}
-    names = {i: name for i, name in store.under("moodle name").items() if name != "participant"}
-    addresses: dict[str, set[str]] = {}
-    for student_id, name in names.items():
-        if student_id in by_id and _address(by_id[student_id]):
-            addresses.setdefault(name, set()).add(_address(by_id[student_id]))
-
-    def person(student: Any) -> tuple[str, str]:
-        if student.lms_user_id:
-            return "Canvas", student.lms_user_id
-        if student.id not in names:
-            return "id", student.id
-        namesakes = addresses.get(names[student.id], set())
-        guess = min(namesakes) if len(namesakes) == 1 else names[student.id]
-        return "Moodle", _address(student) or guess
-
-    return {student_id: person(student) for student_id, student in by_id.items()}
+    plain = re.sub(r"amp;|lt;|gt;|[&<>\"`|':\\/]", "", html.unescape(group))
+    return plain.replace("_", " ").strip()
 
 
 def _address(student: Any) -> str:
     return str(student.email or "").lower()
+
+
+def _person(student: Any) -> str:
+    return str(student.lms_user_id or _address(student) or f"id {student.id}")
+
+
+def _signs(student: Any) -> set[str]:
+    return {_person(student), _name_in_id(student, "with" if student.email else "without")} - {""}
+
+
+def _sought(student: Any) -> set[str]:
+    """The `_signs` of those who may be this person. A name tells only where an address lacks."""
+    namesakes = [
+        _name_in_id(student, "without"),
+        "" if student.email else _name_in_id(student, "with"),
+    ]
+    return {_person(student), *namesakes}
+
+
+def _name_in_id(student: Any, address: str) -> str:
+    found = not student.lms_user_id and re.fullmatch(r"(.+)_\d+", student.id)
+    return f"{found[1]} {address} an address" if found else ""

@@ -8,8 +8,11 @@ from pathlib import Path
 from statistics import median
 
 from autograder.course.grading.files import Files, digest, is_junk
-from autograder.course.lms.names import Label, readings, slug
+from autograder.course.lms.downloads import LITTER
+from autograder.course.lms.names import Label, readings
 from minimr.support.errors import InputError
+
+_ONE_VISIT = 600  # seconds, in which to download both the worksheet and the work
 
 
 @dataclass
@@ -40,12 +43,12 @@ def find_uploads(extracted: Path, canvas_users: Collection[str]) -> tuple[list[U
     usual = median([number for number in certain if number] or [0])
 
     made = {top: _when_made(extracted / top) for top in {name.parts[0] for name in names}}
-    uploads: dict[tuple[str, ...], Upload] = {}
+    uploads: dict[tuple[object, ...], Upload] = {}
     for name in filter(possible.get, names):
         label = max(possible[name], key=lambda label: _likelihood(label, canvas_users, usual))
         loose = name.parts[0].startswith(label.downloaded.removesuffix(".zip"))
         download = "" if loose else name.parts[0]
-        upload = uploads.setdefault((download, *owner(label)), Upload(download, (0, 0)))
+        upload = uploads.setdefault((download, *_owner(label)), Upload(download, (0, 0)))
         upload.made = max(upload.made, made[name.parts[0]])
         upload.labels[extracted / name] = label
     for upload in uploads.values():
@@ -54,11 +57,9 @@ def find_uploads(extracted: Path, canvas_users: Collection[str]) -> tuple[list[U
     return list(uploads.values()), [name for name in names if not possible[name]]
 
 
-def owner(label: Label) -> tuple[str, str]:
+def _owner(label: Label) -> tuple[str, bool, str]:
     """What all of one person's files have in common. A name may change during a term."""
-    return label.system, f"anon {label.number}" if label.anonymous else label.number or slug(
-        label.name
-    )
+    return label.system, label.anonymous, label.number or label.name
 
 
 def newest(uploads: list[Upload]) -> Upload:
@@ -78,8 +79,20 @@ def newest(uploads: list[Upload]) -> Upload:
     return latest
 
 
+def known_since(upload: Upload, own: list[Upload]) -> float:
+    """The earliest time at which a worksheet can have been saved, and still speak of this upload.
+
+    That is a few minutes before the first download that has it, and nearer to that download than
+    to one with the student's earlier work.
+    """
+    others = [each for each in own if digest(each.files) != digest(upload.files)]
+    first = min(each.made[1] for each in own if each not in others) / 1e9
+    earlier = [each.made[1] / 1e9 for each in others if each.made[1] / 1e9 < first]
+    return max([first - _ONE_VISIT, *((time + first) / 2 for time in earlier)])
+
+
 def _is_litter(name: Path) -> bool:
-    return any(map(is_junk, name.parts)) or name.name in (".DS_Store", "Thumbs.db")
+    return any(is_junk(part, LITTER) for part in name.parts)
 
 
 def _when_made(download: Path) -> tuple[float, int]:

@@ -1,0 +1,214 @@
+"""When a mark is final, and what a student is shown until it is."""
+
+import copy
+import json
+
+import nbformat
+import pytest
+from nbformat import v4
+
+from autograder.course.store import Store
+from tests.course.courses import Course, answer, essay, graded, locked
+from tests.course.terms import Facts, Term
+
+
+@pytest.fixture
+def term(tmp_path):
+    term = Term(tmp_path, Facts())
+    term.hand_in("ada", (3, "Because.", 12))
+    term.grade()
+    term.mark("ada", 5)
+    return term
+
+
+def standing(course, who="ada"):
+    course.press("autograde", who)
+    row = course.quick_grades()[who]
+    return float(row["score"]), row["status"], row["to_do"]
+
+
+def started(folder, cells):
+    course = Course.ordinary(folder, cells)
+    course.press("generate_assignment")
+    return course
+
+
+@pytest.mark.parametrize("mended", ["a helper file", "a cell at the top"])
+def test_a_mark_for_code_is_asked_again_whatever_changed_and_one_for_an_essay_stands(term, mended):
+    term.mark("ada", 2, "test")
+    term.hand_in("ada", (3, "Because.", 13))  # the same work, at another time
+    assert standing(term.course) == (8, "graded", "")
+    if mended == "a helper file":
+        term.hand_in("ada", (2, "Because.", 13))
+    else:
+        term.course.submit("ada", term.course.notebook().write("why", "Because.").add("x = 1", 0))
+    assert standing(term.course) == (8, "review", "mark test again, or resolve it")
+
+
+@pytest.mark.parametrize("older_release", [False, True])
+@pytest.mark.parametrize("worth", [10, 4])
+def test_a_mark_is_asked_again_when_the_questions_points_change(term, worth, older_release):
+    term.mark("ada", 4)
+    with term.course.gradebook() as book:
+        store = Store(book)
+        for grade, known in store.under("answer").items() if older_release else ():
+            store.put("answer", grade, value={"shown": known["shown"][:2]})
+        book.db.commit()
+    term.correct(2, True, why=worth)
+    assert standing(term.course) == (5, "review", "mark why again, or resolve it")
+    assert "given by hand out of 5" in term.course.quick_grades()["ada"]["notes"]
+    term.correct(2, True, why=5)
+    assert standing(term.course) == (5, "graded", "")
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+def test_a_blank_answer_stays_blank_when_its_question_is_reworded(tmp_path, stripped):
+    question, hint = v4.new_markdown_cell("Why is it so?"), v4.new_markdown_cell("Think twice.")
+    course = started(tmp_path, [*Facts().cells()[:2], question, essay("why"), hint])
+    blank = course.notebook().write("why", "YOUR ANSWER HERE")
+    typed = copy.deepcopy(blank)
+    typed.cells[2]["source"] = "Why is it so? Because."
+    for who, work in (("ada", blank), ("bob", typed)):
+        course.submit(who, work.stripped(ids=True) if stripped else work)
+    question.source = "Say why it is so."
+    course.write_source([*Facts().cells()[:2], question, essay("why")])
+    course.press("generate_assignment")
+    assert (standing(course)[::2], standing(course, "bob")[2]) == ((3, ""), "mark why")
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "import random\nRATE = 2\nRATE = 9\nrandom.seed(7)\nseen = []\nseen.append(1)\nMINE = RATE",
+        "import random, os\nRATE = 9\nMINE = RATE\nrandom.seed(1)\nseen = []\nseen.append(5)",
+    ],
+    ids=["added", "changed"],
+)
+def test_what_is_added_to_a_locked_cell_runs_and_the_instructors_has_the_last_word(
+    tmp_path, edited
+):
+    cells = [
+        locked("setup", "import random\nRATE = 2\nrandom.seed(7)\nseen = []\nseen.append(1)"),
+        answer("rate", "rate = RATE"),
+        graded(
+            "test", "assert (rate, seen, random.random()) == (2, [1], random.Random(7).random())"
+        ),
+    ]
+    course = started(tmp_path, cells)
+    course.submit("ada", course.notebook().write("setup", edited).write("rate", "rate = MINE"))
+    assert standing(course) == (1, "repaired", "")
+
+
+HIDDEN = "assert one(1) == 1\n### BEGIN HIDDEN TESTS\nassert one(2) == 1\n### END HIDDEN TESTS"
+
+
+def test_a_test_is_put_to_review_only_if_it_passed_for_the_student_and_fails_here(tmp_path):
+    cells = [
+        answer("one", "one = lambda x: 1"),
+        graded("test", HIDDEN),
+        graded("part", "one(1) / 1"),
+    ]
+    course = started(tmp_path, cells)
+
+    def work(source):
+        return course.notebook().write("one", source)
+
+    reads_a_file = "one = lambda x: int(open('left-at-home.txt').read())"
+    uploads = {
+        "passed-there": work(reads_a_file).saved("test"),
+        "scored-there": work("one = lambda x: 0.5").saved("part", "1.0"),
+        "failed-there": work(reads_a_file).saved("test", error="OSError").saved("part", "0.5"),
+        "never-ran": work(reads_a_file),
+        "another-test": work(reads_a_file).write("test", "assert True").saved("test"),
+        "fails-only-hidden": work("one = lambda x: x").saved("test").written_in("3.99.0"),
+        "untouched": course.notebook(solved=False).written_in("3.99.0"),
+    }
+    for who, upload in uploads.items():
+        course.submit(who, upload)
+    course.press("autograde", "*")
+    asked = {who: row["to_do"][:20] for who, row in course.quick_grades().items() if row["to_do"]}
+    assert asked == {"passed-there": "mark or resolve test", "scored-there": "mark or resolve part"}
+
+
+def test_a_class_that_ran_its_notebooks_on_a_newer_python_has_nobody_in_review(tmp_path):
+    course = Course.sample(tmp_path)
+    course.press("generate_assignment")
+    answers = {"right": "max(amounts)", "wrong": "min(amounts)", "typo": "mxa(amounts)"}
+    answers |= {"partly": "max(0, *amounts)", "syntax": "max(amounts", "stale": "max(amounts)"}
+    for who, code in answers.items():
+        path = course.submit(
+            who, course.notebook().change("highest-bid-answer", "max(amounts)", code)
+        )
+        course.submit(who, (course.source / "questions.py").read_bytes(), "questions.py")
+        course.run("jupyter", "execute", "--inplace", "--allow-errors", path)
+        ran = type(course.notebook())(json.loads(path.read_text())).written_in("3.99.0")
+        course.submit(
+            who, ran.change("highest-bid-answer", "max(", "min(") if who == "stale" else ran
+        )
+    course.press("autograde", "*")
+    assert [who for who, row in course.quick_grades().items() if row["status"] == "review"] == [
+        "stale"
+    ]
+
+    questions = course.source / "questions.py"  # what passed an earlier question proves nothing
+    questions.write_text(questions.read_text().replace("lowest=-30", "lowest=-40"))
+    assert standing(course, "stale")[1] == "graded"
+
+
+def test_feedback_in_doubt_is_held_back_and_taken_out_of_the_exchange(term):
+    assert term.send() == {"ada": 6}
+    term.hand_in("ada", (3, "Something else.", 13))
+    term.grade()
+    for button in ("release_feedback", "generate_feedback", "release_feedback"):
+        said = term.course.press(button, ok=False)
+        assert "Held back the feedback for ada: first mark why again" in said
+        assert term.course.released_pages("ada") == []
+        assert not list(term.course.root.glob("feedback/*/*/*"))
+    term.mark("ada", 2)
+    assert term.send(generate=False) == {"ada": 3}
+
+
+def test_releasing_sends_todays_marks_and_comments_and_leaves_a_true_page_as_it_is(term):
+    course, page = term.course, term.course.output("feedback", "ada", ".html")
+    course.press("generate_feedback")
+    page.write_text(page.read_text() + "See me.")
+    course.nbgrader("release_feedback")
+    assert course.released_pages("ada")[0].endswith("See me.")
+    course.mark("ada", "why", 5, "Is a<b and b>c? **No.**")
+    course.nbgrader("release_feedback")
+    assert "Is a&lt;b and b&gt;c? <strong>No.</strong>" in course.released_pages("ada")[0]
+    term.mark("ada", 1)
+    assert term.send(generate=False) == {"ada": 2}
+
+
+def test_a_page_with_an_unmarked_answer_shows_no_score_for_it_and_no_total(term):
+    term.hand_in("team[1]", (2, "Because.", 12))
+    term.course.press("autograde", "team[1]")
+    term.course.press("generate_feedback", "team[1]")
+    term.course.press("release_feedback", "team[1]")
+    (page,) = term.course.released_pages("team[1]")
+    body = page.partition("<body")[2]
+    assert (body.count("not marked yet"), "not final" in body) == (2, True)
+    assert ("Score" in body, "0 / 5" in body, "3 / 3" in body) == (False, False, True)
+
+
+def test_the_report_has_names_and_extensions_and_says_what_is_not_final(term):
+    term.hand_in("bob", (2, "Because.", 12))
+    term.grade()
+    term.extend("ada", 2)
+    with term.course.gradebook() as book:
+        book.update_or_create_student("ada", first_name="Ada", last_name="Lovelace")
+    term.course.command("report")
+    page = (term.course.root / "report.html").read_text()
+    assert "<td>Ada Lovelace</td><td>graded</td>" in page
+    assert "<td>2 days</td><td></td><td>6</td>" in page
+    assert "<td>4 (not final)</td>" in page
+
+
+def test_the_picture_in_a_model_answer_is_not_released_and_the_questions_is(tmp_path):
+    question, model = v4.new_markdown_cell("![](attachment:my%20graph.png)"), essay("why")
+    question.attachments = {"my graph.png": {"image/png": "R1JBUEg="}}
+    model.update(source="![](attachment:it.png)", attachments={"it.png": {"image/png": "U0VDUkVU"}})
+    course = started(tmp_path, [question, model])
+    released = nbformat.writes(nbformat.read(course.root / "release/hw/hw.ipynb", 4))
+    assert ("R1JBUEg=" in released, "U0VDUkVU" in released) == (True, False)
