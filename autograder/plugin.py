@@ -1,6 +1,5 @@
 """The classes that `nbgrader_config.py` names. Courses store these names, so they never move."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -161,8 +160,9 @@ def _start(converter: Any) -> None:
 # student who handed in a PDF. It does import this module first, to find the exporter class.
 BaseConverter.start = _start
 
-# The Formgrader has no hook at all. It imports this module as it starts, to find `ReleaseFeedback`.
-if "nbgrader.server_extensions.formgrader" in sys.modules:
-    from autograder.course.formgrader import take_over_the_formgrader
+
+def _load_jupyter_server_extension(server: Any) -> None:
+    """Jupyter calls this as it starts, since `jupyter_server_config.json` names this module."""
+    from autograder.course.formgrader import take_over_the_formgrader  # which is slow to import
 
     take_over_the_formgrader()

@@ -64,8 +64,8 @@ function shutFoldersInMemory() {
   for (const folder of ["/tmp", "/home", "/dev/shm"]) pyodide.FS.chmod(folder, 0);
   for (const folder of ["/", "/work", "/dev"]) pyodide.FS.chmod(folder, 0o555);
   for (const data of Object.keys(orders.data)) {
-    const above = data.split("/").slice(1, -1);
-    for (; above.length; above.pop()) pyodide.FS.chmod(`/${above.join("/")}`, 0o111);
+    let above = "";
+    for (const name of data.split("/").slice(1, -1)) pyodide.FS.chmod((above += `/${name}`), 0o111);
   }
 }
 

@@ -38,11 +38,11 @@ class HandedIn:
     cells: list[Cell]
     python: tuple[int, ...] = ()
 
-    def saved_by_check(self, title: str) -> float | None:
-        """The best share of the marks that a saved panel gives to the question with this title."""
+    def saved_by_checks(self, title: str) -> list[float]:
+        """The share of the marks in each saved panel of the question with this title."""
         texts = "\n".join(text for cell in self.cells for text in _saved_texts(cell))
         heading = rf"(?m)^{re.escape(title)} – (?:all checks pass|(\d+)% of the marks)"
-        return max((float(each or 100) / 100 for each in re.findall(heading, texts)), default=None)
+        return [float(percent or 100) / 100 for percent in re.findall(heading, texts)]
 
     def saved_by_test(self, test: Slot) -> float | None:
         """The share of its points that this very test had in the notebook, if it was run there."""

@@ -47,10 +47,15 @@ class Graded:
     def rebuilt(self) -> Rebuilt:
         return self.chosen.rebuilt
 
+    def answer_above(self, test: int) -> int | None:
+        cells = self.rebuilt.cells
+        return max(
+            (n for n in self.shown if n < test and cells[n].role == Role.ANSWER), default=None
+        )
+
     def failures_of_the_answer(self, test: int) -> list[Failure]:
-        """The errors of the nearest answer cell above a test."""
-        above = [n for n in self.shown if n < test and self.rebuilt.cells[n].role == Role.ANSWER]
-        return self.shown[max(above)].failures if above else []
+        answer = self.answer_above(test)
+        return [] if answer is None else self.shown[answer].failures
 
 
 @contextmanager
@@ -135,7 +140,10 @@ class Scorer:
 
         graded.reports[n] = best(self.assignment.seed)
         if not graded.reports[n].passed and self._had_these_questions(graded.chosen):
-            graded.saved[n] = graded.chosen.handed_in.saved_by_check(question.title)
+            answer = graded.answer_above(n)
+            failed_there = answer is not None and graded.rebuilt.cells[answer].cell.passed is False
+            panels = graded.chosen.handed_in.saved_by_checks(question.title)
+            graded.saved[n] = max(panels, default=0.0 if failed_there else None)
             if graded.saved[n] == 1 and not best(None).passed:
                 graded.failed_in_public.add(n)
 

@@ -6,7 +6,6 @@ Moodle numbers a person anew for each assignment, and its worksheet gives their 
 
 import html
 import re
-from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -38,14 +37,7 @@ class People:
         self.listed = {self._from_canvas(number, row) for number, row in roster.items()}
         self.participants: dict[str, dict[str, str]] = {}
         for name, sheet in self.downloads.worksheets.items():
-            self._by_address = defaultdict[str, list[str]](list)
-            for student in self.students.values():
-                self._by_address[_address(student)].append(student.id)
-            rows, collected = sheet.people if sheet else {}, self._collected(name)
-            self.participants[name] = {
-                number: self._from_moodle(name, number, row, collected.get(number))
-                for number, row in rows.items()
-            }
+            self.participants[name] = self._from_moodle(name, sheet.people if sheet else {})
             self.listed.update(self.participants[name].values())
         gradebook.db.commit()
 
@@ -62,7 +54,12 @@ class People:
             ]
             are_one_group = len({groups[number] for number in members}) == 1
             return {listed[number]: number for number in members if are_one_group}
-        known = listed.get(label.number) or self._collected(assignment).get(label.number)
+        sheet = self.downloads.worksheets.get(assignment)
+        name = name_in(sheet.people.get(label.number, {})) if sheet else ""
+        is_theirs = not name or _as_folder(name) == _as_folder(label.name)
+        known = self._collected(assignment).get(label.number) or (
+            is_theirs and listed.get(label.number)
+        )
         new = f"{slug(label.name) or 'participant'}_{label.number}".removesuffix("_")
         return {self._student(known or new).id: label.number}
 
@@ -123,29 +120,35 @@ class People:
         student.email = student.email or (login if "@" in login else None)
         return str(student.id)
 
-    def _from_moodle(self, assignment: str, number: str, row: Row, collected: str | None) -> str:
-        name, address = name_in(row), row.get("email address", "")
-        new = f"{slug(name) or 'participant'}_{number}"
-        same = self._by_address[address.lower()] if address else []
-        if row.get("group") and address and collected not in same:
-            collected = None  # the number was a group's, or another worksheet's
-        known = [collected] if collected else [new] if (assignment, new) in self.folders else same
-        while address and new in self.students and _address(self.students[new]):  # a namesake's
-            new += "b"
-        student = self._student(min(known, default=new))
-        first, _, last = name.rpartition(" ")
-        self._name(student, first, last)
-        student.email = address or student.email
-        return str(student.id)
+    def _from_moodle(self, assignment: str, rows: dict[str, Row]) -> dict[str, str]:
+        """Work that has been collected keeps its id. Anybody else is found by their address."""
+        ids = {n: who for n, who in self._collected(assignment).items() if n in rows}
+        if any(row.get("group") and row.get("email address") for row in rows.values()):
+            ids = {}  # a number may have been a group's
+        others = sorted(self.students.keys() - set(ids.values()), reverse=True)
+        by_address = {_address(self.students[who]): who for who in others}
+        for number, row in rows.items():
+            name, address = name_in(row), row.get("email address", "").lower()
+            new = f"{slug(name) or 'participant'}_{number}"
+            if (assignment, new) in self.folders:
+                ids.setdefault(number, new)
+            while address and new in self.students and self.students[new].email:  # a namesake's
+                new += "b"
+            known = ids.get(number) or (address and by_address.get(address))
+            student = self._student(known or new)
+            first, _, last = name.rpartition(" ")
+            self._name(student, first, last)
+            student.email, ids[number] = row.get("email address") or student.email, student.id
+        return ids
 
 
-def _as_folder(group: str) -> str:
-    """A group's name as Moodle spells it in a download.
+def _as_folder(name: str) -> str:
+    """A name as Moodle spells it in a download.
 
     >>> _as_folder("R&D: team_1") == _as_folder("Ramp;D team 1")
     True
     """
-    plain = re.sub(r"amp;|lt;|gt;|[&<>\"`|':\\/]", "", html.unescape(group))
+    plain = re.sub(r"amp;|lt;|gt;|[&<>\"`|':\\/]", "", html.unescape(name))
     return plain.replace("_", " ").strip()
 
 
