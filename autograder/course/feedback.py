@@ -108,15 +108,17 @@ class Feedback:
             folder.mkdir(parents=True)  # which tells `release_feedback` that it was asked for
         if not students:
             return
+        private = load_assignment(self.course, self.results.gradebook, self.name).private_files
+
+        def finish(assignment: str, student: str) -> None:
+            self._finish(student, list(private), whole=wanted == "*")
+            type(converter).set_permissions(converter, assignment, student)
+
         steps, converter.force = converter.preprocessors, True
         replace_step(converter, GetGrades, AddMarks)
-        converter.init_notebooks = find_notebooks
+        converter.init_notebooks, converter.set_permissions = find_notebooks, finish
         start_as_nbgrader_does(converter)
         converter.preprocessors = steps
-        private = load_assignment(self.course, self.results.gradebook, self.name).private_files
-        for student in students:
-            self._finish(student, list(private), whole=wanted == "*")
-            converter.set_permissions(self.name, student)
 
     def withdraw(self, exchange: Path) -> None:
         """Take out of the exchange any earlier pages of those who are now held back."""

@@ -19,6 +19,8 @@ from autograder.course.store import Store
 
 _SCRIPT = (Path(__file__).parent / "templates" / "formgrader.js").read_text(encoding="utf-8")
 _PAGES = (
+    handlers.GradebookAssignmentsHandler,
+    handlers.GradebookNotebooksHandler,
     handlers.ManageSubmissionsHandler,
     handlers.GradebookNotebookSubmissionsHandler,
     handlers.ManageStudentsHandler,
@@ -76,7 +78,9 @@ class JudgedAPI(NbGraderAPI):
                     submitted=result.status != "missing", needs_manual_grade=bool(result.to_do)
                 )
                 row["autograded"] = result.status not in ("ungraded", "missing")
-                if are_notebooks and result.points:
+                if not are_notebooks:
+                    row["max_score"] = results.assignment.max_score
+                elif result.points:
                     row["score"] = results.notebook(result, row["name"]).score
         return rows
 

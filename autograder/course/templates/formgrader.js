@@ -46,3 +46,5 @@ afterRendering(window.GradeUI, (view, grade) => {
     if (window.MathJax?.Hub) MathJax.Hub.Queue(["Typeset", MathJax.Hub, model[0]]);
   }
 });
+
+$("th:contains('Average Score'), th:contains('Avg. Score')").append(" (before late penalties)");
