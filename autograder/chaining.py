@@ -1,15 +1,17 @@
 """Running a chain of jobs in a notebook, as the checker runs it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from minimr import Job
 from minimr.runners.driver import require_sound_job
-from minimr.support.errors import InputError, brief
+from minimr.support.errors import FunctionError, InputError, brief
 from minimr.support.params import named_params
 from minimr.support.vocabulary import Pair, Params
 
 SIDE = "side"  # the param in which a job may ask for the output of the one before
+SIDE_ADVICE = "The output of the job before is the param `side`. Ask for it by just that name."
 
 
 def whole_jobs(given: list[Any]) -> list[Job]:
@@ -44,9 +46,20 @@ def show_chain(records: Any, *jobs: Job | None, **params: Any) -> None:
             run = job.run(reading, params | {SIDE: dict(output)})
         else:
             reading = output
-            run = job.run(reading, params)
+            with _explaining_side(number):
+                run = job.run(reading, params)
         display(run)
         output = list(run.output)
+
+
+@contextmanager
+def _explaining_side(place: int) -> Iterator[None]:
+    try:
+        yield
+    except FunctionError as error:
+        if place > 0 and "no such param" in error.problem:
+            error.context = SIDE_ADVICE
+        raise
 
 
 def params_asked(*functions: Any) -> list[str]:

@@ -8,7 +8,7 @@ from autograder.questions import Question
 from minimr.support.errors import ClusterError, InputError, brief
 
 if TYPE_CHECKING:
-    from autograder.causes.report import Report
+    from autograder.report import Report
 
 
 class CheckFailed(AssertionError):
@@ -27,8 +27,8 @@ class CheckFailed(AssertionError):
 def assess(question: Question, *functions: Any, seed: str | None = None) -> "Report":
     """The report that `check` shows, without showing it. A `seed` adds inputs, as grading does."""
     # Imported here because every process that runs students' code imports this package.
-    from autograder.causes.report import Explanation, Report
     from autograder.marking import mark
+    from autograder.report import Explanation, Report
     from autograder.sandbox.bundle import bundle
     from autograder.trials.cluster import Cluster
 

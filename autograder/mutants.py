@@ -27,6 +27,7 @@ class Change(NamedTuple):
     field: str
     new: Any
     line: int
+    slip: str = ""  # that it would mend, where the node and the field do not say
 
     @contextmanager
     def made(self) -> Iterator[None]:

@@ -62,9 +62,46 @@ class Case:
 Generator = Callable[[Random, int], Case]
 
 
-def generated(generate: Generator, seed: str | int, size: int) -> Case:
+class Lopsided(Random):
+    """Loaded dice, which mostly make a small choice in the same way: at the low end, or the high.
+
+    A generator then makes what is rare and yet allowed: big groups, long chains, ties and extremes.
+    """
+
+    FEW = 40  # among more choices than this, an author may well count on there being no tie
+    getrandbits = Random.getrandbits  # so that other whole numbers are drawn fairly
+
+    def __init__(self, seed: str, high: bool = False) -> None:
+        super().__init__(seed)
+        self.high = high
+
+    def random(self) -> float:
+        return super().random() ** 3
+
+    def randrange(self, *bounds: Any) -> int:
+        options = range(*bounds)
+        return (
+            int(self.choice(options))
+            if options[: self.FEW] == options
+            else super().randrange(*bounds)
+        )
+
+    def choice(self, options: Any) -> Any:
+        return options[-self.high] if self._leans(options, 0.8) else super().choice(options)
+
+    def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
+        fair = super().sample(population, k, counts=counts)
+        if counts or not self._leans(population, 0.5):
+            return fair
+        return list(reversed(population) if self.high else population)[:k]
+
+    def _leans(self, options: Any, chance: float) -> bool:
+        return len(options) <= self.FEW and super().random() < chance
+
+
+def generated(generate: Generator, rng: Random, size: int) -> Case:
     with authors_code(generate, lambda: f"It was asked for an input of size {size}."):
-        case = generate(Random(seed), size)
+        case = generate(rng, size)
         if not isinstance(case, Case):
             raise TypeError(f"a generator returns a Case, and this one gave {brief(case)}")
         return case
@@ -76,12 +113,18 @@ class Mistake:
 
     Give either `like`, an oracle that has the misunderstanding too, or `when`, a test of the
     failed trial's `Outcome`. `name` heads the instructor's report, and `advice` is for the student.
+    `marks` is the share that an answer earns if it gives what `like` gives, on every input.
     """
 
     name: str
     advice: str
     like: Function | None = None
     when: Callable[[Any], object] | None = None
+    marks: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.marks is not None and not (self.like and 0 <= self.marks < 1):
+            raise InputError(f"{self.name}: marks needs like=, and is a share from 0 to below 1.")
 
 
 @dataclass(frozen=True)
@@ -96,12 +139,14 @@ class Thrift:
 class Limits:
     """The most that one shuffle of the large input may hold, after combining.
 
+    `bytes_kept` is the most that a reducer's object may gather from one call to the next.
     Each is a number, or a function of the data.
     """
 
     keys: int | Function | None = None
     values: int | Function | None = None
     values_for_a_key: int | Function | None = None
+    bytes_kept: int | Function | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +156,8 @@ class Question:
     `inputs` names the kinds of input, the ordinary kind first, and `about` is the one that the
     question is there to teach. `rule` says what the right answer is, and `why(data, key)` may work
     it out for one key. `tidy(value)` removes from a result whatever is allowed to differ. Where
-    many answers are right, `valid(data, answer)` stands in for the oracle.
+    many answers are right, `valid(data, answer)` stands in for the oracle. Unless `lopsided` is
+    turned off, the generators are also run with `Lopsided` dice.
     """
 
     title: str
@@ -127,6 +173,7 @@ class Question:
     _: KW_ONLY
     valid: Function | None = None
     about: str | None = None
+    lopsided: bool = True
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -139,7 +186,7 @@ class Question:
 
     def case(self, kind: str, size: int, seed: str = "") -> Case:
         """An input of that kind. It is the same every time."""
-        return generated(self.inputs[kind], f"{seed} {self.title} {kind} {size}", size)
+        return generated(self.inputs[kind], Random(f"{seed} {self.title} {kind} {size}"), size)
 
     def start(self, case: Case) -> Any:
         """What the oracle is given first."""
@@ -218,7 +265,7 @@ class PregelQuestion(Question):
     functions: tuple[str, ...] = ("compute",)
     values: Function | None = None
     aggregators: Mapping[str, Any] = field(default_factory=dict)
-    supersteps: Function = lambda graph: 2 * len(graph) + 5
+    supersteps: Function | None = None
     messages: Function | None = None
 
     def __post_init__(self) -> None:

@@ -77,8 +77,23 @@ def _words(rng: Random, size: int, repeats: bool = False, doubles: bool = False)
     return Case(list(enumerate(words if size > 1 else words[:size])))
 
 
+def _long_and_short(rng: Random, size: int) -> Case:
+    """One large family of long words, and words of one and two letters."""
+    letters = rng.choices("aeilnprst", k=25)
+    family = ["".join(rng.sample(letters, len(letters))) for _ in range(2 * size)]
+    words = [*family, "a", "i", "on", "no"]
+    return Case(list(enumerate(rng.sample(words, len(words)))))
+
+
 def _with_lonely_words(records: Records) -> dict[str, list[str]]:
     return {"".join(sorted(word)): [word] for _, word in records} | anagram_families(records)
+
+
+def _by_set_of_letters(records: Records) -> dict[str, list[str]]:
+    families: dict[str, set[str]] = {}
+    for _, word in records:
+        families.setdefault("".join(sorted(set(word))), set()).add(word)
+    return {letters: sorted(words) for letters, words in families.items() if len(words) > 1}
 
 
 anagrams = MapReduceQuestion(
@@ -90,12 +105,14 @@ anagrams = MapReduceQuestion(
         "ordinary words": _words,
         "a word given twice": lambda rng, size: _words(rng, size, repeats=True),
         "a letter used twice": lambda rng, size: _words(rng, size, doubles=True),
+        "a large family, and very long and short words": _long_and_short,
     },
     mistakes=[
         Mistake(
             "lonely words are kept",
             "A word with no anagram comes out too. A reducer may yield nothing for a group.",
             like=_with_lonely_words,
+            marks=0.5,
         ),
         Mistake(
             "a word counted twice",
@@ -103,6 +120,11 @@ anagrams = MapReduceQuestion(
             when=lambda f: f.passes(
                 f.case.but(list({word: (n, word) for n, word in f.case.data}.values()))
             ),
+        ),
+        Mistake(
+            "repeated letters are lost",
+            "Your key has each letter once, as a set does. `to` and `too` are not anagrams.",
+            like=_by_set_of_letters,
         ),
     ],
 )
@@ -125,6 +147,32 @@ def _documents(rng: Random, size: int, repeats: bool = False, messy: bool = Fals
     return Case(records + [("blank", "")] * (messy and size > 1))
 
 
+_ODD_WORDS = [
+    "a",
+    "I",
+    "of",
+    "the",
+    "end.",
+    "end",
+    "so,",
+    "it's",
+    "e-mail",
+    "(42)",
+    "42",
+    "-",
+    "Été",
+]
+
+
+def _prose(rng: Random, size: int) -> Case:
+    """Long documents of odd words, with every kind of white space between them."""
+    words, records = [*_ODD_WORDS, "x" * 60], []
+    for name in inputs.names(rng, size, odd=True):
+        chosen = [*rng.choices(words, k=6 * size), name]
+        records.append((name, "".join(word + rng.choice("  \t\n") for word in chosen)))
+    return Case(records)
+
+
 def _listed_for_each_use(records: Records) -> dict[str, list[str]]:
     uses = [(word, name) for name, text in records for word in text.lower().split()]
     return {word: sorted(name for other, name in uses if other == word) for word, _ in uses}
@@ -141,6 +189,7 @@ inverted_index = MapReduceQuestion(
         "capitals, punctuation and extra spaces": lambda rng, size: _documents(
             rng, size, messy=True
         ),
+        "tabs, line breaks, and short and odd words": _prose,
     },
     mistakes=[
         Mistake(
@@ -167,6 +216,14 @@ def _readings(rng: Random, size: int, stations: int = 0, low: int = 1, high: int
     return Case([(hour, (rng.choice(names), t)) for hour, t in enumerate(temperatures)])
 
 
+def _precise_readings(rng: Random, size: int) -> Case:
+    """Readings with many digits, of which some are tiny and some come more than once."""
+    names, levels = inputs.names(rng, 3, odd=True), [rng.uniform(-60, 60) for _ in range(3)]
+    scales = dict(zip(names, [1, 1, 1e-4], strict=True))
+    stations = rng.choices(names, k=3 * size)
+    return Case([(hour, (s, rng.choice(levels) * scales[s])) for hour, s in enumerate(stations)])
+
+
 def _why_mean(records: Records, station: str) -> str:
     own = [t for _, (s, t) in records if s == station]
     return f"({' + '.join(map(str, own))}) / {len(own)}"
@@ -184,10 +241,11 @@ mean_temperature = MapReduceQuestion(
     {
         "ordinary readings": _readings,
         "zero and below": lambda rng, size: _readings(rng, size, low=-2, high=1),
+        "many digits, and equal readings": _precise_readings,
     },
     functions=("mapper", "reducer", "combiner"),
     why=_why_mean,
-    thrift=Thrift(lambda rng, size: _readings(rng, 3 * size, stations=2), 8),
+    thrift=Thrift(lambda rng, size: _readings(rng, 3 * size, stations=2), 4),
     mistakes=[
         Mistake(
             "averages are averaged",
@@ -218,6 +276,24 @@ def _registers(rng: Random, size: int, strays: bool = False, twins: bool = False
     return Case(list(enumerate(rows if size > 1 else rows[:size])))
 
 
+def _odd_registers(rng: Random, size: int) -> Case:
+    """Texts that look like the tables' names or like each other, and the number 0."""
+    texts = ["student", "takes", "Drama", "Art, Part 2", "de la Cruz", "101", "x:y|z"]
+    rows = [("student", number, rng.choice(texts)) for number in range(size // 3 + 1)]
+    rows += [("takes", rng.randrange(size // 3 + 1), rng.choice(texts)) for _ in range(3 * size)]
+    return Case(list(enumerate(rng.sample(rows, len(rows)))))
+
+
+def _with_partners(records: Records) -> Records:
+    """The rows whose number is in both tables."""
+    there = {row[:2] for _, row in records}
+    return [(n, row) for n, row in records if {("student", row[1]), ("takes", row[1])} <= there]
+
+
+def _each_course_once(records: Records) -> Records:
+    return names_and_courses(list(enumerate(dict.fromkeys(row for _, row in records))))
+
+
 join = MapReduceQuestion(
     "Join",
     "For each `takes` row whose number has a `student` row, there is one pair (name, course).",
@@ -226,17 +302,22 @@ join = MapReduceQuestion(
         "ordinary tables": _registers,
         "rows with no partner": lambda rng, size: _registers(rng, size, strays=True),
         "repeated names and rows": lambda rng, size: _registers(rng, size, twins=True),
+        "unusual names, and many courses": _odd_registers,
     },
     mistakes=[
         Mistake(
             "every row is assumed to have a partner",
             "A group may have courses and no student, or a student and no courses. Then nothing "
             "should come out of it.",
-            when=lambda f: len(f.case.data) == 1 and not f.expected and f.passes(_ONE_MATCH),
-        )
+            when=lambda f: f.passes(f.case.but(_with_partners(f.case.data))),
+        ),
+        Mistake(
+            "a repeated row counts once",
+            "Each `takes` row gives a pair, even if it is the same as another. A set loses that.",
+            like=_each_course_once,
+        ),
     ],
 )
-_ONE_MATCH = Case([(0, ("student", 1, "Lee")), (1, ("takes", 1, "Drama"))])
 
 
 # 5. Mutual friends
@@ -246,7 +327,16 @@ def _friends(rng: Random, size: int, loner: bool = False, odd: bool = False) -> 
     graph = inputs.undirected(inputs.graph(rng, size, odd=odd))
     for friends in graph.values():
         rng.shuffle(friends)
-    return Case(graph | {"loner": []} if loner and size else graph)
+    if loner:  # two people with one friend each, whose names sort first and last, and one with none
+        first, *_, last = [*graph, *graph]
+        graph |= {"Abe": [last], "zz": [first], "loner": []}
+        graph[last].append("Abe")
+        graph[first].append("zz")
+    return Case(graph)
+
+
+def _listed(graph: dict[str, list[str]]) -> int:
+    return sum(map(len, graph.values()))
 
 
 def _with_strangers(graph: dict[str, list[str]]) -> dict[Any, list[str]]:
@@ -262,7 +352,7 @@ mutual_friends = MapReduceQuestion(
     shared_friends,
     {
         "ordinary friendships": _friends,
-        "someone with no friends": lambda rng, size: _friends(rng, size, loner=True),
+        "people with one friend, or none": lambda rng, size: _friends(rng, size, loner=True),
         "unusual names": lambda rng, size: _friends(rng, size, odd=True),
     },
     undirected=True,
@@ -271,18 +361,20 @@ mutual_friends = MapReduceQuestion(
             "the two halves never meet",
             "`(a, b)` and `(b, a)` are different keys, so they go to different groups. Both "
             "friends have to emit the same key.",
-            when=lambda f: f.meter.moved == 2 and f.meter.largest_group == 1,
+            when=lambda f: f.meter.largest_group == 1 and f.meter.moved == _listed(f.case.data),
         ),
         Mistake(
             "friends who share nobody are dropped",
             "Two friends with no friend in common still get a pair, with an empty list.",
             like=lambda graph: {pair: both for pair, both in shared_friends(graph).items() if both},
+            marks=0.75,
         ),
         Mistake(
             "strangers are paired",
             "You list every two people who share a friend. The question asks about each two who "
             "are friends themselves, even if they share nobody.",
             like=_with_strangers,
+            marks=0.25,
         ),
     ],
 )

@@ -187,8 +187,9 @@ _VANISHING = Mistake(
 
 
 def _mistakes(terms: Any, **options: Any) -> list[Mistake]:
-    def like(name: str, advice: str, *formulas: Any) -> list[Mistake]:
-        return [Mistake(name, advice, _update(terms, each, **options)) for each in formulas]
+    def like(name: str, advice: str, *formulas: Any, marks: float | None = 0.5) -> list[Mistake]:
+        oracles = [_update(terms, each, **options) for each in formulas]
+        return [Mistake(name, advice, oracle, marks=marks) for oracle in oracles]
 
     return [
         *like(
@@ -196,6 +197,7 @@ def _mistakes(terms: Any, **options: Any) -> list[Mistake]:
             "The rank on a page with no links reaches nobody, so the total shrinks. The question "
             "says where that rank should go; check that it gets there in every iteration.",
             lambda t, d: (1 - d) * t.jump + d * sum(t.shares),
+            marks=None,
         ),
         *like(
             "sum-to-1 and sum-to-N mixed",
@@ -216,6 +218,7 @@ def _mistakes(terms: Any, **options: Any) -> list[Mistake]:
             "it follows links, and the teleport term makes up the rest.",
             lambda t, d: t.received,
             lambda t, d: (1 - d) * t.jump + t.received,
+            marks=0.25,
         ),
         Mistake(
             "the link list is not re-emitted",
@@ -224,12 +227,18 @@ def _mistakes(terms: Any, **options: Any) -> list[Mistake]:
             when=_loses_links,
         ),
         _VANISHING,
-        Mistake(
+        *like(
             "the damping is fixed at 0.85",
             "It is right for a damping of 0.85 and no other. Use the `damping` that you are given.",
-            when=lambda f: (
-                f.passes(f.case.but(damping=0.85)) and not f.passes(f.case.but(damping=0.8))
-            ),
+            lambda t, d: _right(t, 0.85),
+            lambda t, d: 0.15 * t.jump + d * t.received,
+            lambda t, d: (1 - d) * t.jump + 0.85 * t.received,
+        ),
+        *like(
+            "damping and teleporting are swapped",
+            "`damping` is the share that follows links, and `1 - damping` the share that "
+            "teleports.",
+            lambda t, d: _right(t, 1 - d),
         ),
     ]
 
@@ -249,21 +258,25 @@ who_links_here = MapReduceQuestion(
 # 2. The lab's job on raw lines
 
 
-def _lab_lines(graph: Graph) -> Records:
+def _lab_lines(graph: Graph, unit: float = 1.0) -> Records:
     # Hadoop's own output ends a list of links with a comma. Here the unusual names' lines do.
     return {
-        page: as_line(1.0 + n % 3, links) + "," * (bool(links) and not page.isalpha())
+        page: as_line(unit * (1 + n % 3), links) + "," * (bool(links) and not page.isalpha())
         for n, (page, links) in enumerate(graph.items())
     }
 
 
-def _lab_terms(records: Records) -> dict[str, Terms]:
+def _lab_terms(records: Records, **others: Any) -> dict[str, Terms]:
     return _terms({page: parsed(line) for page, line in records.items()}, lambda page: 1.0)
 
 
 def _with_missing_pages(rng: Random, size: int) -> Case:
     case = _web(rng, size)
     return case.but(dict(list(case.data.items())[: max(1, size - 1 - size // 5)]))
+
+
+def _tiny_ranks(rng: Random, size: int) -> Case:
+    return _web(rng, size).but(damping=0.99999, unit=1e-05)
 
 
 def _crashes_without_a_line(failure: Outcome) -> bool:
@@ -278,6 +291,10 @@ def _trips_on_names(failure: Outcome) -> bool:
     # The new names keep a digit, so that their lines still end in a comma.
     plain = {page: "page" + "x" * n + "0" * (not page.isalpha()) for n, page in enumerate(everyone)}
     return failure.passes(failure.case.but({plain[p]: [plain[k] for k in graph[p]] for p in graph}))
+
+
+def _trips_on_tiny_ranks(failure: Outcome) -> bool:
+    return "unit" in failure.case.params and failure.passes(failure.case.but(unit=1.0, damping=0.5))
 
 
 def _trips_on_dead_ends(failure: Outcome) -> bool:
@@ -295,6 +312,7 @@ lab_job = MapReduceQuestion(
         "URLs, names like numbers, and a final comma": partial(_web, odd=True, self_links=True),
         "dead ends, and pages that nothing links to": partial(_web, dead_ends=True, strays=True),
         "links to pages that have no line": _with_missing_pages,
+        "very small ranks": _tiny_ranks,
     },
     records=_lab_lines,
     iterations=2,
@@ -321,6 +339,12 @@ lab_job = MapReduceQuestion(
             "and nobody to share the rank among.",
             when=_trips_on_dead_ends,
         ),
+        Mistake(
+            "very small ranks are misread or lost",
+            "It works until a rank is tiny. Python writes that as `1e-05`, with a letter, a minus "
+            "and perhaps no dot. Read a rank with `float`, and write it with all its digits.",
+            when=_trips_on_tiny_ranks,
+        ),
     ],
 )
 
@@ -342,13 +366,14 @@ weighted = MapReduceQuestion(
     "A page shares its rank in proportion to its links' weights, and a page's new rank is "
     "`(1 - damping) / n + damping × received`. A dead end's rank is lost.",
     weighted_round,
-    _kinds(partial(_web, weights=[1, 2, 3, 5])),
+    _kinds(partial(_web, weights=[1, 2, 3, 5]))
+    | {"fractions, and tiny and huge weights": partial(_web, weights=inputs.ODD_WEIGHTS)},
     functions=("mapper", "reducer", "combiner"),
     records=_ranked,
     iterations=2,
     driver=lambda records, counters: {"n": len(records)},
     why=_why(_weighted_terms),
-    thrift=Thrift(_fans, 16),
+    thrift=Thrift(_fans, 6),
     mistakes=[
         *_mistakes(_weighted_terms),
         Mistake(
@@ -356,6 +381,7 @@ weighted = MapReduceQuestion(
             "Every link gets an equal share. A link of weight 3 should carry three times as much "
             "as a link of weight 1.",
             like=_update(partial(_weighted_terms, weighted=False)),
+            marks=0.25,
         ),
         Mistake(
             "damping applied in the combiner too",
@@ -377,7 +403,7 @@ def _personal_terms(records: Records, favourites: list[str]) -> dict[str, Terms]
 
 def _with_favourites(rng: Random, size: int, **shape: Any) -> Case:
     case = _web(rng, size, **shape)
-    return case.but(favourites=rng.sample(sorted(case.data), min(size, 1 + size % 2)))
+    return case.but(favourites=rng.sample(sorted(case.data), min(size, 1 + size % 4)))
 
 
 def _unordered(node: tuple[float, list[str]]) -> tuple[float, list[str]]:
@@ -420,7 +446,7 @@ def _keeping_terms(records: Records, **others: Any) -> dict[str, Terms]:
 
 
 def _with_tolerance(rng: Random, size: int, **shape: Any) -> Case:
-    tolerance = rng.choice([0.0113, 0.0317] if size < 20 else [0.0713])
+    tolerance = rng.choice([0.0013, 0.0113, 0.0317] if size < 20 else [0.0713])
     return _web(rng, size, **shape).but(damping=rng.choice([0.4, 0.5]), tolerance=tolerance)
 
 
@@ -435,7 +461,7 @@ stop_rule = MapReduceQuestion(
     "A dead end keeps its rank, as if it linked to itself, and the new rank is `(1 - damping) / n "
     "+ damping × received`. The job stops once the pages' changes add up to less than `tolerance`.",
     keeping_round,
-    dict(list(_kinds(_with_tolerance).items())[:3]),
+    _kinds(_with_tolerance),
     functions=("mapper", "reducer", "until"),
     records=_ranked,
     done=has_settled,

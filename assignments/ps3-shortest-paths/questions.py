@@ -75,14 +75,14 @@ def counts_round(records: Records, source: str) -> Records:
 WEIGHTS = [1, 2, 3, 5, 8]
 
 
-def _roads(rng: Random, size: int, weights: list[int] = WEIGHTS, **shape: Any) -> Case:
+def _roads(rng: Random, size: int, weights: Any = WEIGHTS, **shape: Any) -> Case:
     graph = inputs.graph(rng, size, weights=weights, **shape)
     return Case(graph, source=next(iter(graph), None))
 
 
-def _detours(rng: Random, size: int, direct: int = 60, step: int = 2) -> Case:
+def _detours(rng: Random, size: int, direct: int = 200, step: int = 2) -> Case:
     """Every vertex is one bad edge from the source, and at the end of a chain of good ones."""
-    names = inputs.names(rng, min(size, 6))
+    names = inputs.names(rng, size)
     graph: Graph = {name: {} for name in names}
     for before, name in pairwise(names):
         graph[names[0]][name] = direct + rng.randrange(3)
@@ -90,13 +90,19 @@ def _detours(rng: Random, size: int, direct: int = 60, step: int = 2) -> Case:
     return Case(graph, source=next(iter(graph), None))
 
 
-def _kinds(ordinary: Any = _roads, detours: Any = _detours, **params: Any) -> dict[str, Any]:
+def _kinds(
+    ordinary: Any = _roads,
+    detours: Any = _detours,
+    odd_weights: Any = inputs.ODD_WEIGHTS,
+    **params: Any,
+) -> dict[str, Any]:
     kinds = {
         "ordinary graphs": ordinary,
         "unreachable vertices, dead ends and self-links": partial(
             ordinary, strays=True, dead_ends=True, self_links=True, odd=True
         ),
         "better routes with more edges": detours,
+        "unusual weights": partial(ordinary, weights=odd_weights),
     }
 
     def with_params(generate: Any, rng: Random, size: int) -> Case:
@@ -157,11 +163,13 @@ def _mistakes(oracle: Any) -> list[Mistake]:
             "Your reducer chooses among the offers only, so what a vertex already had is lost, "
             "starting with the source. Its own record has to take part too.",
             like=partial(oracle, keep=False),
+            marks=0.25,
         ),
         Mistake(
             "weights ignored",
             "Every edge counts as 1 in your result. Each has a weight of its own.",
             like=partial(oracle, weighted=False),
+            marks=0.25,
         ),
         Mistake(
             "stopping once every vertex is reached",
@@ -196,7 +204,7 @@ hops = MapReduceQuestion(
     hops_round,
     dict(list(_kinds(_stations).items())[:2]),
     records=lambda graph, stations: {v: (0 if v in stations else inf, graph[v]) for v in graph},
-    iterations=3,
+    iterations=7,
     why=_why(_hop),
     mistakes=[
         *_mistakes(_relaxing(_hop)),
@@ -204,6 +212,7 @@ hops = MapReduceQuestion(
             "weights added where hops are asked",
             "You add the edges' weights. This question counts edges.",
             like=_relaxing(lambda vertex, hops, weight, **params: hops + weight),
+            marks=0.5,
         ),
     ],
 )
@@ -225,7 +234,7 @@ stopovers = MapReduceQuestion(
     "After k iterations a vertex has the least time over journeys of up to k legs: the legs' "
     "minutes, and `stopover` for each change between two legs. The job stops when nothing changes.",
     journeys_round,
-    _kinds(stopover=[2, 4]),
+    _kinds(stopover=[2, 4, 2.5, 0]),
     functions=("mapper", "reducer", "until"),
     records=_from_source,
     why=_why(_journey),
@@ -237,11 +246,13 @@ stopovers = MapReduceQuestion(
             like=_relaxing(
                 lambda v, minutes, weight, source, stopover: minutes + weight + stopover
             ),
+            marks=0.5,
         ),
         Mistake(
             "stopovers left out",
             "You add the legs alone. Each change from one leg to the next costs `stopover`.",
             like=_relaxing(lambda vertex, minutes, weight, **params: minutes + weight),
+            marks=0.25,
         ),
     ],
 )
@@ -269,6 +280,7 @@ widest_path = MapReduceQuestion(
             "only the last edge counts",
             "You take a route's width from its last edge. A narrow edge earlier on limits it too.",
             like=_relaxing(lambda v, width, weight, **params: weight if width else 0, max, 0),
+            marks=0.25,
         ),
     ],
 )
@@ -293,7 +305,7 @@ limited_flights = MapReduceQuestion(
     "After k iterations `fares[h]` is the least price with at most `min(h, k)` flights, else "
     "`inf`. The job stops when nothing changes.",
     fares_round,
-    _kinds(limit=[2, 3, 4]),
+    _kinds(limit=[2, 3, 4, 1, 7]),
     functions=("mapper", "reducer", "until"),
     records=lambda graph, source, limit: _from_source(
         graph, source, [0] * (limit + 1), [inf] * (limit + 1)
@@ -305,6 +317,7 @@ limited_flights = MapReduceQuestion(
             "A fare keeps its place in the list when a flight is added to it. A trip of h flights "
             "and one more is a trip of h + 1.",
             like=partial(_fares, shift=0),
+            marks=0.25,
         ),
     ],
 )
@@ -329,7 +342,7 @@ def _counts(
 
 def _ladder(rng: Random, size: int) -> Case:
     """Routes of different numbers of edges that tie, so that counts grow after distances settle."""
-    names = inputs.names(rng, min(size, 6))
+    names = inputs.names(rng, min(size, 14))
     unit = rng.randint(1, 3)
     graph = {
         u: {v: unit * gap for gap, v in enumerate(names[n + 1 :], 1)} for n, u in enumerate(names)
@@ -349,7 +362,8 @@ counting_paths = MapReduceQuestion(
     "After k iterations a vertex has the least distance over routes of up to k edges, and how "
     "many of those routes are that short. The job stops when nothing changes.",
     counts_round,
-    _kinds(partial(_roads, weights=[1, 2, 3])) | {"many routes that tie": _ladder},
+    _kinds(partial(_roads, weights=[1, 2, 3]), odd_weights=[1, 2**32, 2**32 + 1])
+    | {"many routes that tie": _ladder},
     functions=("mapper", "reducer", "until"),
     records=lambda graph, source: {
         v: (0, 1, graph[v]) if v == source else (inf, 0, graph[v]) for v in graph
@@ -365,6 +379,7 @@ counting_paths = MapReduceQuestion(
             "The source loses its `(0, 1)`. No edge offers it the route of no edges, so your "
             "reducer has to supply that one itself.",
             like=partial(_counts, keep=False),
+            marks=0.25,
         ),
         *_mistakes(_counts),
         Mistake(
@@ -372,12 +387,14 @@ counting_paths = MapReduceQuestion(
             "You add the offers to the vertex's old count, but the same offers come again in "
             "every iteration. Count afresh each time.",
             like=partial(_counts, tally=lambda tied, old: sum(tied) + old),
+            marks=0.5,
         ),
         Mistake(
             "neighbours counted, not routes",
             "You count the neighbours that make the best offer. Each of them may itself be "
             "reached by several shortest routes.",
             like=partial(_counts, tally=lambda tied, old: len(tied)),
+            marks=0.5,
         ),
     ],
 )

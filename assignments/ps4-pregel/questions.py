@@ -101,6 +101,11 @@ def _kinds(generate: Callable[..., Case]) -> dict[str, Any]:
     }
 
 
+def _weighted_kinds(generate: Callable[..., Case]) -> dict[str, Any]:
+    odd = partial(generate, weights=inputs.ODD_WEIGHTS)
+    return _kinds(generate) | {"fractions, and tiny and huge weights": odd}
+
+
 def _unweighted(graph: Graph) -> Graph:
     return {vertex: dict.fromkeys(edges, 1) for vertex, edges in graph.items()}
 
@@ -142,8 +147,8 @@ heaviest_edge = PregelQuestion(
     "A vertex ends with the name at the start of its heaviest incoming edge, the first in sorted "
     "order if several tie, or None if it has none.",
     heaviest_sources,
-    _kinds(partial(_network, weights=range(1, 10**6)))
-    | {"edges that tie": partial(_network, weights=[4])},
+    _weighted_kinds(partial(_network, weights=range(1, 10**6)))
+    | {"edges that tie": partial(_network, weights=[4], odd=True)},
     mistakes=[
         Mistake(
             "ties go the wrong way",
@@ -186,7 +191,7 @@ nearest_depot = PregelQuestion(
     "A vertex ends with (distance, depot) for the depot from which it is nearest, the first in "
     "sorted order if several tie, or `(inf, None)` if no depot reaches it.",
     nearest_depots,
-    _kinds(_with_depots) | {"depots that tie": _late_ties},
+    _weighted_kinds(_with_depots) | {"depots that tie": _late_ties},
     values=lambda graph: dict.fromkeys(graph, (inf, None)),
     messages=lambda graph: 6 * sum(map(len, graph.values())),
     mistakes=[
@@ -194,6 +199,7 @@ nearest_depot = PregelQuestion(
             "weights ignored",
             "Every edge counts as 1 in your result. Each has a weight of its own.",
             like=lambda graph, depots: nearest_depots(_unweighted(graph), depots),
+            marks=0.25,
         ),
         Mistake(
             "a tie between depots goes the wrong way",
@@ -219,7 +225,7 @@ above_average = PregelQuestion(
     "A vertex ends with the total weight of its incoming edges, less the average of that total "
     "over all the vertices.",
     surpluses,
-    _kinds(_network),
+    _weighted_kinds(_network),
     aggregators={"total": sum},
     why=_why_surplus,
     mistakes=[
@@ -228,6 +234,7 @@ above_average = PregelQuestion(
             "The total was 0 when you read it. What vertices contribute in one superstep can be "
             "read in the next one, and only then: before, it is not there, and after, it is gone.",
             like=incomes,
+            marks=0.5,
         ),
         _LEFT_OUT,
     ],
@@ -269,6 +276,7 @@ followers_age = PregelQuestion(
             "You get the sum of the ages, as if there were one follower. After combining, one "
             "message may stand for many, so `len(messages)` counts nothing. The count must travel.",
             like=_total_ages,
+            marks=0.25,
         ),
         _LEFT_OUT,
     ],
@@ -276,6 +284,11 @@ followers_age = PregelQuestion(
 
 
 # 5. Passing on trust
+
+
+def _with_rounds(rng: Random, size: int, **shape: Any) -> Case:
+    rounds = {1: 1, 4: 1, 20: 12}.get(size, 2 + size % 3)
+    return _network(rng, size, **shape).but(rounds=rounds)
 
 
 _ONE_WAY = {"a": {"b": 1}, "b": {}}
@@ -297,9 +310,8 @@ trust = PregelQuestion(
     "In each of `rounds` rounds, everyone shares out their trust in proportion to their edges' "
     "weights, and then has `0.2 + 0.8 × received`.",
     trust_after,
-    _kinds(lambda rng, size, **shape: _network(rng, size, **shape).but(rounds=2 + size % 3)),
+    _weighted_kinds(_with_rounds),
     values=lambda graph: dict.fromkeys(graph, 1.0),
-    supersteps=lambda graph, rounds: 2 * rounds + 3,
     mistakes=[
         *(
             Mistake(
@@ -307,6 +319,7 @@ trust = PregelQuestion(
                 "Your values are those of one round more, or fewer, than `rounds`. Nothing has "
                 "arrived in superstep 0, so round k ends in superstep k.",
                 like=lambda graph, rounds, extra=extra: trust_after(graph, rounds + extra),
+                marks=0.5,
             )
             for extra in (-1, 1)
         ),
@@ -314,6 +327,7 @@ trust = PregelQuestion(
             "weights ignored",
             "Every edge gets an equal share. Shares should follow the weights.",
             like=lambda graph, rounds: trust_after(_unweighted(graph), rounds),
+            marks=0.25,
         ),
         Mistake(
             "halts while neighbours still need its rank",
@@ -349,29 +363,46 @@ def _club(rng: Random, size: int, tail: int = 0, loner: bool = False) -> Case:
     return Case(inputs.undirected(links | ({"loner": []} if loner and size else {})), k=k)
 
 
+def _long_tail(rng: Random, size: int) -> Case:
+    """A triangle with a path hanging from it, which peels off one vertex in each round."""
+    people = inputs.names(rng, 2 * size + 3)
+    links: Graph = {person: [] for person in people}
+    for a, b in [*pairwise(people), (people[0], people[2])]:
+        links[a].append(b)
+    return Case(inputs.undirected(links), k=2)
+
+
+def _any_k(rng: Random, size: int) -> Case:
+    graph = inputs.undirected(inputs.graph(rng, size, odd=True))
+    return Case(graph, k=1 + size % 4)
+
+
 k_core = PregelQuestion(
     "The k-core",
-    "Vertices with fewer than `k` neighbours leave, until none is left to. A vertex ends with the "
-    "number of neighbours that it still has, or 0 if it left.",
+    "Vertices with fewer than `k` neighbours leave, until all who stay have enough. One that stays "
+    "ends with the number of its neighbours that stay too, and one that leaves ends with 0.",
     core_degrees,
     {
         "ordinary graphs": _club,
         "one leaving makes the next leave": partial(_club, tail=4),
         "a vertex with no neighbours": partial(_club, loner=True),
+        "a long tail": _long_tail,
+        "any k, and a core that may be empty": _any_k,
     },
     undirected=True,
-    supersteps=lambda graph: 3 * len(graph) + 6,
     mistakes=[
         Mistake(
             "peels only once",
             "Only the vertices that start with too few neighbours leave. When one leaves, its "
             "neighbours lose an edge, and may have to leave in their turn.",
             like=_peeled_once,
+            marks=0.25,
         ),
         Mistake(
             "exactly k is taken for too few",
             "A vertex with exactly `k` neighbours leaves in your result. It has enough to stay.",
             like=lambda graph, k: core_degrees(graph, k + 1),
+            marks=0.5,
         ),
     ],
 )

@@ -4,6 +4,7 @@ The functions at the top give the right answers, and are worth reading. The rest
 """
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from itertools import combinations, pairwise
 from random import Random
@@ -73,6 +74,12 @@ def _receipts(rng: Random, size: int, prices: int = 99) -> Case:
     return Case([(number, (rng.choice(shops), rng.randint(1, prices))) for number in numbers])
 
 
+def _odd_receipts(rng: Random, size: int) -> Case:
+    shops = inputs.names(rng, size // 2 + 1, odd=True)
+    amounts = [0.001, 0.25, 0.99, 19.99, 2.5e6]
+    return Case([(number, (rng.choice(shops), rng.choice(amounts))) for number in range(size)])
+
+
 def _share_of_all_shops(records: Records) -> dict[int, float]:
     return share_of_takings([(receipt, ("", amount)) for receipt, (_, amount) in records])
 
@@ -82,7 +89,11 @@ takings = MapReduceQuestion(
     "For each receipt, the value is its amount divided by the total of its own shop. "
     "No shuffle may hold more than half as many values as there are receipts.",
     share_of_takings,
-    {"ordinary receipts": _receipts, "equal amounts": lambda rng, size: _receipts(rng, size, 2)},
+    {
+        "ordinary receipts": _receipts,
+        "equal amounts": lambda rng, size: _receipts(rng, size, 2),
+        "fractions, and tiny and huge amounts": _odd_receipts,
+    },
     jobs=2,
     limits=Limits(values=lambda records: len(records) // 2),
     mistakes=[
@@ -90,6 +101,7 @@ takings = MapReduceQuestion(
             "one total for all shops",
             "Each amount is divided by the takings of all the shops. A shop needs its own total.",
             like=_share_of_all_shops,
+            marks=0.25,
         )
     ],
 )
@@ -114,7 +126,21 @@ def _few_words(rng: Random, size: int) -> Case:
 
 
 def _all_tied(rng: Random, size: int) -> Case:
-    return Case([(n, " ".join(rng.sample(_COMMON[:7], 7))) for n in range(size)], k=2)
+    words = [*_COMMON, "an", "at", "be", "by"]
+    lines = [" ".join(rng.sample(words, len(words))) for _ in range(size)]
+    return Case(list(enumerate(lines)), k=1 + size % 5)
+
+
+def _always_second(rng: Random, size: int) -> Case:
+    """One word is the commonest of all, though in every part of the text another is ahead of it."""
+    steady, *others = inputs.names(rng, size + 1)
+    halves = [others[: size // 2] or others, others[size // 2 :]]
+    lines = [" ".join([steady] * 3 + [half[0]] * 4) for half in halves for _ in half]
+    return Case(list(enumerate(lines)), k=1)
+
+
+def _long_list(rng: Random, size: int) -> Case:
+    return _text(rng, size, 0, 40).but(k=12)
 
 
 def _ties_from_the_end(records: Records, k: int) -> dict[str, Records]:
@@ -131,6 +157,8 @@ top_words = MapReduceQuestion(
         "ordinary text": lambda rng, size: _text(rng, size).but(k=rng.randint(2, 4)),
         "equally common words": _all_tied,
         "fewer than k words": _few_words,
+        "a winner that is never ahead at first": _always_second,
+        "a large k, and counts above 9": _long_list,
     },
     jobs=2,
     mistakes=[
@@ -138,6 +166,7 @@ top_words = MapReduceQuestion(
             "ties in reverse",
             "Reversing the whole order also reverses the alphabet. Sort by (-count, word).",
             like=_ties_from_the_end,
+            marks=0.5,
         )
     ],
 )
@@ -150,10 +179,34 @@ def _vocabulary(records: Records) -> int:
     return len({word for _, line in records for word in line.split()})
 
 
-def _over_every_use(records: Records) -> dict[tuple[str, str], float]:
-    uses = Counter(word for _, line in records for word in line.split())
-    pairs = Counter(pair for _, line in records for pair in pairwise(line.split()))
-    return {pair: count / uses[pair[0]] for pair, count in pairs.items()}
+def _counted_pairs(records: Records) -> Counter[tuple[str, str]]:
+    return Counter(pair for _, line in records for pair in pairwise(line.split()))
+
+
+def _divided_by(total: Callable[[Records, str], int]) -> Any:
+    def oracle(records: Records) -> dict[tuple[str, str], float]:
+        pairs = _counted_pairs(records)
+        totals = {word: total(records, word) for word in {word for word, _ in pairs}}
+        return {pair: count / totals[pair[0]] for pair, count in pairs.items()}
+
+    return oracle
+
+
+def _uses(records: Records, word: str) -> int:
+    return sum(line.split().count(word) for _, line in records)
+
+
+def _different_followers(records: Records, word: str) -> int:
+    return sum(first == word for first, _ in _counted_pairs(records))
+
+
+def _once_for_each_line(records: Records) -> dict[tuple[str, str], float]:
+    pairs = [pair for _, line in records for pair in set(pairwise(line.split()))]
+    return chances_of_the_next_word([(0, " ".join(pair)) for pair in pairs])
+
+
+def _repetitive(rng: Random, size: int) -> Case:
+    return Case([(n, " ".join(rng.choices(["a", "no", "on"], k=4 * size))) for n in range(size)])
 
 
 next_word = MapReduceQuestion(
@@ -162,15 +215,37 @@ next_word = MapReduceQuestion(
     "divided by how often any word follows a. Shuffle at most one key for each different word, "
     "and for each key one value from each map task.",
     chances_of_the_next_word,
-    {"ordinary text": _text, "short and empty lines": lambda rng, size: _text(rng, size, 0, 2)},
+    {
+        "ordinary text": _text,
+        "short and empty lines": lambda rng, size: _text(rng, size, 0, 2),
+        "long lines that repeat themselves": _repetitive,
+    },
     jobs=1,
     limits=Limits(keys=_vocabulary, values_for_a_key=2),
     mistakes=[
         Mistake(
             "the end of a line is counted",
             "You divide by every use of the word. Nothing follows it at the end of a line.",
-            like=_over_every_use,
-        )
+            like=_divided_by(_uses),
+            marks=0.5,
+        ),
+        Mistake(
+            "divided by the number of different words",
+            "You divide by how many different words follow. Count every time that one does.",
+            like=_divided_by(_different_followers),
+            marks=0.5,
+        ),
+        Mistake(
+            "counts in place of chances",
+            "Your values are how often `b` follows `a`. They have yet to be divided.",
+            like=_counted_pairs,
+            marks=0.25,
+        ),
+        Mistake(
+            "a pair counts once in a line",
+            "A pair of words that comes twice in one line counts twice.",
+            like=_once_for_each_line,
+        ),
     ],
 )
 
@@ -179,12 +254,33 @@ next_word = MapReduceQuestion(
 
 
 def _readings(rng: Random, size: int, rivers: int = 0, falling: bool = False) -> Case:
+    if size > 20:  # three long rivers
+        size, rivers = 8 * size, 3
     names = inputs.names(rng, rivers or size // 4 + 1)
     readings = []
     for minute in rng.sample(range(2 * size + 10), size):
         level = 5_000 - minute**2 if falling else rng.randint(0, 9)
         readings.append((rng.choice(names), minute, level))
     return Case(list(enumerate(readings)))
+
+
+def _fine_readings(rng: Random, size: int) -> Case:
+    """Levels with fractions, of which many are equal, or 0, or below it."""
+    names, levels = inputs.names(rng, size // 2 + 1, odd=True), [0.0, 0.0, 0.25, -1.5, 2.75]
+    minutes = rng.sample([0, *range(1, 10**7, 997)][: 50 * size], 2 * size)
+    return Case(list(enumerate((rng.choice(names), m, rng.choice(levels)) for m in minutes)))
+
+
+def _by_size_of_change(records: Records) -> dict[str, int]:
+    upside_down = [(n, (river, minute, -level)) for n, (river, minute, level) in records]
+    falls = largest_rises(upside_down)
+    return {river: max(rise, falls[river]) for river, rise in largest_rises(records).items()}
+
+
+def _minutes_as_text(records: Records) -> dict[str, int]:
+    return largest_rises(
+        [(n, (river, str(minute), level)) for n, (river, minute, level) in records]
+    )
 
 
 def _never_below_zero(records: Records) -> dict[str, int]:
@@ -194,20 +290,34 @@ def _never_below_zero(records: Records) -> dict[str, int]:
 largest_rise = MapReduceQuestion(
     "The largest rise",
     "For each river with two or more readings, the value is the largest of: a level minus the "
-    "level of the reading just before it. No key in the shuffle may have more than one value.",
+    "level of the reading just before it. No key in the shuffle may have more than one value, "
+    "and a reducer may keep only a few numbers for each river.",
     largest_rises,
     {
         "ordinary readings": _readings,
         "a river that only falls": lambda rng, size: _readings(rng, size, falling=True),
         "a river with one reading": lambda rng, size: _readings(rng, size, rivers=size),
+        "fractions, zeros and equal levels": _fine_readings,
     },
     jobs=1,
-    limits=Limits(values_for_a_key=1),
+    limits=Limits(values_for_a_key=1, bytes_kept=300),
     mistakes=[
         Mistake(
             "the largest starts at 0",
             "If a river only falls, its largest rise is below 0. Start from its first difference.",
             like=_never_below_zero,
+            marks=0.5,
+        ),
+        Mistake(
+            "a fall counts as a rise",
+            "You take the size of each difference. A fall is a difference below 0.",
+            like=_by_size_of_change,
+            marks=0.5,
+        ),
+        Mistake(
+            "minutes are sorted as text",
+            'As text, "10" comes before "9". Keep the minute as a number in the key.',
+            like=_minutes_as_text,
         ),
         Mistake(
             "a river is split between reducers",
@@ -245,6 +355,12 @@ def _all_know_each_other(rng: Random, size: int) -> Case:
     return _in_any_order(rng, list(combinations(rng.sample(students, min(7, size // 2 + 2)), 2)))
 
 
+def _strangers(rng: Random, size: int) -> Case:
+    """A sparse graph, in which many are in no triangle."""
+    knows = inputs.undirected(inputs.graph(rng, size + 2, odd=True))
+    return _in_any_order(rng, [(a, b) for a in knows for b in knows[a] if a < b])
+
+
 def _counted(times: int) -> Any:
     return lambda records: {who: times * n for who, n in triangles_by_character(records).items()}
 
@@ -254,7 +370,11 @@ triangles = MapReduceQuestion(
     "For each character who is in a triangle, the value is the number of triangles that they "
     "are in. A triangle is three characters of whom every two have met.",
     triangles_by_character,
-    {"a part of the novel": _meetings, "friends who all know each other": _all_know_each_other},
+    {
+        "a part of the novel": _meetings,
+        "friends who all know each other": _all_know_each_other,
+        "few triangles, and unusual names": _strangers,
+    },
     jobs=3,
     mistakes=[
         Mistake(
@@ -262,6 +382,7 @@ triangles = MapReduceQuestion(
             "A triangle can be found from each of its corners, and in both directions. "
             "Count it for a character only once, or divide.",
             like=_counted(times),
+            marks=0.5,
         )
         for times in (2, 3, 6)
     ],

@@ -1,14 +1,14 @@
 """The smallest failure, put into words."""
 
+import re
 from pprint import pformat
 from typing import Any
 
 from autograder.causes.differences import differences, in_words, wrong_values
 from autograder.causes.inquiry import Cause, Fact, Inquiry
-from autograder.causes.plain import NOT_ANSWERED
-from autograder.causes.report import Explanation
 from autograder.causes.workings import job_workings, rounds_so_far, vertex_workings
 from autograder.questions import AuthorError, MapReduceQuestion, PregelQuestion, as_pairs
+from autograder.report import NOT_ANSWERED, Explanation
 from autograder.trials.comparing import by_key
 from autograder.trials.outcome import Conditions, Outcome
 from autograder.wording import SHOWN, at_length, listed
@@ -20,7 +20,7 @@ from minimr.support.params import named_params
 def explain(inquiry: Inquiry, cause: Cause | None) -> Explanation:
     """What a student needs to see."""
     failure, cause = inquiry.detailed, cause or Cause("", "")
-    if cause.name == NOT_ANSWERED.name and failure.error:
+    if cause.name == NOT_ANSWERED and failure.error:
         headline = f"{failure.error.function}() is not written yet."
         return Explanation(headline, cause.name, cause.advice)
 
@@ -30,7 +30,9 @@ def explain(inquiry: Inquiry, cause: Cause | None) -> Explanation:
     if unusual := _unusual_conditions(failure):
         facts.append(("On a cluster where", unusual))
     if failure.problem == "error":
-        facts.append(("Error", failure.message))
+        facts.append(
+            ("Error", re.sub(r"Pass params=.* Given:", "This question's params:", failure.message))
+        )
     facts += rounds_so_far(failure)
     if isinstance(failure.question, PregelQuestion):
         facts += vertex_workings(failure)

@@ -41,6 +41,19 @@ def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
     return None
 
 
+def printed_pairs(inquiry: Inquiry) -> Cause | None:
+    failures = inquiry.failures
+    if inquiry.problem == "wrong" and all(each.printed and not each.got for each in failures):
+        calls = [*inquiry.detailed.meter.mapped, *inquiry.detailed.meter.reduced]
+        if any(job and not any(call.emitted for call in job) for job in calls):
+            return Cause(
+                "pairs are printed, not emitted",
+                "A function prints, and emits nothing. A Hadoop Streaming script prints its pairs, "
+                "but here each is given with `yield key, value`.",
+            )
+    return None
+
+
 def silent_vertices(inquiry: Inquiry) -> Cause | None:
     if not isinstance(inquiry.question, PregelQuestion) or inquiry.problem != "wrong":
         return None
@@ -110,7 +123,7 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
     question, failure = inquiry.question, inquiry.detailed
     if not isinstance(question, MapReduceQuestion) or inquiry.problem != "wrong":
         return None
-    if not failure.keys or len(failure.meter.reduced) != 1 or "reducer" not in question.roles:
+    if not failure.keys or [job.reduces for job in inquiry.tester.shape.jobs] != [True]:
         return None
     failures = inquiry.failures
     if all(each.meter.moved == 0 for each in failures):

@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from autograder.causes.shrinking import shrink
-from autograder.questions import AuthorError
+from autograder.questions import AuthorError, Mistake
 from autograder.trials.outcome import Outcome
 
 Fact = tuple[str, str]  # a label and a text
 
 _SIZES = (5, 6, 8, 9)
+_ENOUGH = 3  # failures, short of which more inputs are tried
+_MORE_TRIES = 12
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,15 @@ class Cause:
 
 
 class Inquiry:
-    """One failure, with smaller and larger ones like it. `slips` gathers the author's errors."""
+    """One failure, with smaller and larger ones like it. A cause has to explain them all.
 
-    def __init__(self, failure: Outcome) -> None:
-        self.question, self.tester = failure.question, failure.tester
+    `mistake` is the priced one that the trials found. `slips` gathers the author's errors.
+    """
+
+    def __init__(self, failure: Outcome, mistake: Mistake | None = None) -> None:
+        self.question, self.tester, self.mistake = failure.question, failure.tester, mistake
         self.chain = shrink(failure)
-        self.smallest = self.chain[-1]
+        self.original, self.smallest = self.chain[0], self.chain[-1]
         self.problem = failure.problem
         self.slips: list[str] = []
 
@@ -43,20 +48,33 @@ class Inquiry:
         """The same trial on more inputs, of its own kind and of the ordinary kind."""
         if not self.can_experiment:
             return []
-        kinds = dict.fromkeys([self.smallest.trial.kind, next(iter(self.question.inputs))])
-        found = []
-        for kind in filter(None, kinds):
-            for size in _SIZES:
-                try:
-                    found.append(self.smallest.again(self.question.case(kind, size, "more")))
-                except AuthorError as error:
-                    self.slips.append(str(error))
+        ordinary = next(iter(self.question.inputs))
+        own = self.smallest.trial.kind or ordinary
+        found = [
+            each
+            for kind in dict.fromkeys([own, ordinary])
+            for size in _SIZES
+            for each in self._on(kind, size, "more")
+        ]
+        for number in range(_MORE_TRIES):
+            if sum(each.problem == self.problem for each in found) < _ENOUGH:
+                found += self._on(own, max(_SIZES), f"more {number}")
         return found
+
+    def _on(self, kind: str, size: int, seed: str) -> list[Outcome]:
+        try:
+            return [self.smallest.again(self.question.case(kind, size, seed))]
+        except AuthorError as error:
+            self.slips.append(str(error))
+            return []
 
     @cached_property
     def larger(self) -> list[Outcome]:
-        """More failures like it. On a tiny input, different mistakes give the same numbers."""
-        return [outcome for outcome in self.others if outcome.problem == self.problem]
+        """The failure as it was found, and more like it.
+
+        On a tiny input, different mistakes give the same numbers."""
+        found = [outcome for outcome in self.others if outcome.problem == self.problem]
+        return [self.original, *found] if self.original is not self.smallest else found
 
     @cached_property
     def passing(self) -> list[Outcome]:
@@ -65,7 +83,7 @@ class Inquiry:
 
     @cached_property
     def failures(self) -> list[Outcome]:
-        """The smallest, and then the larger ones, all under the same conditions."""
+        """The smallest, and then the larger ones."""
         return [self.smallest, *self.larger]
 
     @cached_property

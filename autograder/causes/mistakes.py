@@ -1,12 +1,17 @@
 """The mistakes that a question's author foresaw."""
 
-from typing import Any
-
 from autograder.causes.inquiry import Cause, Inquiry
-from autograder.questions import AuthorError, Case, Mistake, answer_of, as_pairs, authors_code
+from autograder.questions import AuthorError, Mistake, answer_of, as_pairs, authors_code
 from autograder.trials.comparing import differing
 from autograder.trials.outcome import Outcome
-from minimr.support.vocabulary import Function, Pair
+from minimr.support.vocabulary import Function
+
+
+def priced(inquiry: Inquiry) -> Cause | None:
+    if mistake := inquiry.mistake:
+        evidence = "Your output", "is what that mistake gives, on every input tried"
+        return Cause(mistake.name, mistake.advice, [evidence])
+    return None
 
 
 def foreseen(inquiry: Inquiry) -> Cause | None:
@@ -22,16 +27,15 @@ def foreseen(inquiry: Inquiry) -> Cause | None:
 def _as_cause(mistake: Mistake, inquiry: Inquiry) -> Cause | None:
     if mistake.when:
         with authors_code(mistake.when, lambda: f"It was the test for {mistake.name!r}."):
-            fits = mistake.when(inquiry.smallest)
+            fits = all(mistake.when(failure) for failure in inquiry.failures)
         return Cause(mistake.name, mistake.advice) if fits else None
     if not mistake.like or inquiry.problem != "wrong":
         return None
-    failures = [*inquiry.chain, *inquiry.larger]
-    if not all(_gives(mistake.like, each.asked, each.given, each.got, each) for each in failures):
+    if not all(failure.is_what_comes_of(mistake.like) for failure in inquiry.failures):
         return None
     if not all(_is_harmless(mistake.like, each) for each in inquiry.passing):
         return None
-    evidence = f"is what that mistake gives, on each of {len(failures)} inputs"
+    evidence = f"is what that mistake gives, on each of {len(inquiry.failures)} inputs"
     return Cause(mistake.name, mistake.advice, [("Your output", evidence)])
 
 
@@ -40,9 +44,7 @@ def _is_harmless(like: Function, passed: Outcome) -> bool:
     question, case = passed.question, passed.case
     if not question.oracle:
         return True
-    start = question.start(case)
-    return _gives(like, case, start, as_pairs(answer_of(question.oracle, case, start)), passed)
-
-
-def _gives(like: Function, case: Case, given: Any, output: list[Pair], outcome: Outcome) -> bool:
-    return not differing(as_pairs(answer_of(like, case, given)), output, outcome.question.tidy)
+    mistaken, right = (
+        answer_of(each, case, question.start(case)) for each in (like, question.oracle)
+    )
+    return not differing(as_pairs(mistaken), as_pairs(right), question.tidy)

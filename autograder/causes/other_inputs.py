@@ -1,13 +1,23 @@
 """Experiments that change the input: for the oracle, or for the student's functions."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from math import ceil
 
 from autograder.causes import reshaping as r
 from autograder.causes.inquiry import Cause, Inquiry
-from autograder.questions import AuthorError, Case, MapReduceQuestion, answer_of, as_pairs
+from autograder.questions import (
+    AuthorError,
+    Case,
+    MapReduceQuestion,
+    PregelQuestion,
+    answer_of,
+    as_pairs,
+)
 from autograder.trials.comparing import differing
 from autograder.trials.outcome import Outcome
+from autograder.trials.properties import LARGER
 from autograder.wording import at_length
 
 _CONTROLS = 25
@@ -23,6 +33,8 @@ _MISREADINGS: dict[str, r.Reshape] = {
     "repeated words left out": r.of_texts(r.no_repeated_words),
     "repeated records left out": r.of_records(r.no_repeated_records),
     "its fractions cut off": r.of_numbers(int),
+    "its fractions rounded": r.of_numbers(round),
+    "the punctuation round its words left out": r.of_texts(r.no_outer_punctuation),
 }
 
 # "Your answer is right until ..."
@@ -39,14 +51,22 @@ _STUMBLING_BLOCKS: dict[str, r.Reshape] = {
     "a word has the same letter twice": r.of_texts(r.no_repeated_letters),
     "a number is 0": r.of_numbers(lambda number: number or 1),
     "a number is below 0": r.of_numbers(abs),
+    "a number has a fraction": r.of_numbers(ceil),
+    "a number is very large": r.of_numbers(lambda number: min(number, 99)),
+    "a text has a tab or a line break": r.of_texts(lambda text: re.sub(r"[\t\n]", " ", text)),
+    "a word is very short": r.of_texts(
+        lambda text: re.sub(r"(?<!\S)\S\S?(?!\S)", r"\g<0>xx", text)
+    ),
+    "a name is other than small letters": r.plain_names,
 }
 
 
 def misreading(inquiry: Inquiry) -> Cause | None:
     """Whether the output is what the oracle gives for a changed input."""
+    if inquiry.problem != "wrong" or not inquiry.larger:
+        return None
     question = inquiry.question
-    iterated = isinstance(question, MapReduceQuestion) and question.iterated
-    if inquiry.problem != "wrong" or not inquiry.larger or iterated:
+    if isinstance(question, MapReduceQuestion) and question.iterated:
         return None
     outcomes = inquiry.failures + inquiry.passing
     for change, reshape in [*_MISREADINGS.items(), *_other_params(inquiry.smallest.case)]:
@@ -95,6 +115,24 @@ def stumbling_block(inquiry: Inquiry) -> Cause | None:
                 [("It passes on", at_length(reshape(failures[0].case).data))],
             )
     return None
+
+
+def too_large(inquiry: Inquiry) -> Cause | None:
+    """Whether only larger inputs fail, and what they need more of."""
+    failure, passing = inquiry.smallest, inquiry.passing
+    if inquiry.original.tested != LARGER or len(inquiry.larger) > 1 or not passing:
+        return None
+    if isinstance(inquiry.question, PregelQuestion) and failure.meter.largest_group < 3:
+        needs = "a change has to travel a long way"
+    elif failure.round > max(each.round for each in passing):
+        needs = "it takes many iterations"
+    else:
+        needs = "an input is large, or many values meet"
+    return Cause(
+        f"right until {needs}",
+        f"Your answer is right on small inputs, until {needs}. Look for a fixed number in your "
+        "code, such as a slice or a last round, which the question does not have.",
+    )
 
 
 def _never_fails_without(inquiry: Inquiry, reshape: r.Reshape) -> bool:

@@ -3,17 +3,20 @@
 import re
 
 from autograder.causes.inquiry import Cause, Inquiry
+from autograder.chaining import SIDE_ADVICE
 from autograder.questions import PregelQuestion
+from autograder.report import NOT_ANSWERED
+from autograder.trials.outcome import Outcome
 from minimr.support.errors import Code
 
-NOT_ANSWERED = Cause(
-    "not answered",
+_STUB = Cause(
+    NOT_ANSWERED,
     "The stub is still there. Write your code in place of `raise NotImplementedError()`.",
 )
 
 # By the code of a broken rule, or else by the class of the exception.
 _BY_ERROR: dict[str, Cause] = {
-    "NotImplementedError": NOT_ANSWERED,
+    "NotImplementedError": _STUB,
     "MemoryError": Cause(
         "runs out of memory",
         "One call of your function used more memory than it may. Look for a list that grows "
@@ -53,6 +56,11 @@ _BY_ERROR: dict[str, Cause] = {
         "Only the question's own aggregators exist. Feed one with `vertex.aggregate(name, value)`, "
         "and read it in the next superstep.",
     ),
+    Code.CANNOT_TRAVEL: Cause(
+        "uses what cannot travel",
+        "Your functions are sent to other processes, as they would be to a cluster. An open file, "
+        "a connection or a generator from the notebook cannot go with them.",
+    ),
     Code.CANNOT_COPY: Cause(
         "emits what cannot travel", "What is emitted has to be data that can go to another machine."
     ),
@@ -63,6 +71,7 @@ _BY_ERROR: dict[str, Cause] = {
     ),
 }
 
+_FROM_MRJOB = r"Remove `self`.*|Nothing calls `.*"
 _MISMATCHES = "TypeError", "ValueError", "AttributeError", "IndexError"
 
 _NEVER_RETURNS = Cause(
@@ -83,6 +92,10 @@ def plain_error(inquiry: Inquiry) -> Cause | None:
         return None
     if error.kind == "AttributeError" and "'Vertex' object" in error.text:
         return _NO_SUCH_ATTRIBUTE
+    if error.code == Code.BAD_SIGNATURE and (habit := re.search(_FROM_MRJOB, error.text)):
+        return Cause("a habit from mrjob", habit[0])
+    if "no such param" in error.text and len(inquiry.tester.shape.jobs) > 1:
+        return Cause("side data under another name", f"{SIDE_ADVICE} The first job has none.")
     known = _BY_ERROR.get(error.code) or _BY_ERROR.get(error.kind)
     return known or (_NEVER_RETURNS if failure.stalled else None)
 
@@ -106,11 +119,34 @@ def over_budget(inquiry: Inquiry) -> Cause | None:
         )
     if isinstance(inquiry.question, PregelQuestion):
         return _RESENDS
+    if failure.over == "bytes_kept":
+        return Cause(
+            "the reducer keeps what it is given",
+            "The answers are right, but your reducer piles up values from call to call. Keys reach "
+            "it in sorted order, so it can deal with each as it comes, and keep only a few "
+            "numbers.",
+        )
+    limit = vars(inquiry.question)["limits"].values_for_a_key
+    combining_helps = failure.over == "values" or (
+        failure.over == "values_for_a_key" and limit != 1
+    )
+    if combining_helps and not inquiry.tester.shape.combines and _fits_if_combined(failure):
+        return Cause(
+            "nothing is combined",
+            "The answers are right, and so are the keys. But each map task sends a key many "
+            "values. Let a combiner, or a mapper that is a class, make one of them.",
+        )
     return Cause(
         "too much is shuffled",
         "The answers are right, but they are not reached in the way that this question is about. "
         "Look again at what it says the keys and the values should be.",
     )
+
+
+def _fits_if_combined(failure: Outcome) -> bool:
+    """Whether one value for each key from each map task would be much less."""
+    meter = failure.meter
+    return meter.most_keys * failure.trial.conditions.tasks < meter.busiest_round
 
 
 _RESENDS = Cause(
@@ -139,39 +175,69 @@ def never_halting(inquiry: Inquiry) -> Cause | None:
     )
 
 
+# What a line did not allow for, by the words of its exception.
+_UNFORESEEN = {
+    r"UnboundLocalError": Cause(
+        "a variable is set only sometimes",
+        "This variable is set only when the code meets a certain kind of value, and here it had "
+        "met none. Is that value sent to every key, and may it come last?",
+    ),
+    r"ZeroDivisionError": Cause(
+        "a division by zero",
+        "This line divides by a count or a total, which for the record or vertex shown is 0. That "
+        "case needs handling of its own.",
+    ),
+    r"ValueError: (min|max)\(\).* empty": Cause(
+        "the least or greatest of nothing",
+        "This line takes the `min` or `max` of a list that is empty for the key or vertex shown. "
+        "Not every one is sent something, so that case needs handling of its own.",
+    ),
+    r"KeyError": Cause(
+        "a key that is not there",
+        "This line looks up, or removes, something that the dict or set does not hold at that "
+        "moment. It may never have been put there, or have been taken out already.",
+    ),
+    r"IndexError|StopIteration": Cause(
+        "fewer items than the line counts on",
+        "This line takes an item that is not there. For the record or group shown, the list is "
+        "empty, or shorter than usual.",
+    ),
+    r"changed size during iteration": Cause(
+        "a dict or set is changed while it is looped over",
+        "The loop adds to, or removes from, the very thing that it goes through. Loop over a copy, "
+        "such as `list(...)` of it.",
+    ),
+    r"could not convert string|invalid literal for int": Cause(
+        "text is read as a number that it is not",
+        "The piece of text in the error is not the kind of number that this line takes it for. "
+        "Check how the text was cut up, and which forms a number may have.",
+    ),
+    r"not supported between instances": Cause(
+        "unlike things are compared",
+        "This line compares or sorts values of different types. In tuples that happens when the "
+        "first items tie, and Python goes on to the next.",
+    ),
+    r"values to unpack|cannot unpack": Cause(
+        "a value has other parts than the line names",
+        "This line takes a value apart into so many names, and the value shown has another number "
+        "of parts. Set the names beside what was sent.",
+    ),
+    r"cannot convert float infinity|OverflowError": Cause(
+        "infinity is taken for a whole number",
+        "`inf` is a float, and `int`, `round` and `range` cannot take it. Leave it as it is.",
+    ),
+}
+
+
 def unforeseen_value(inquiry: Inquiry) -> Cause | None:
-    """Exceptions whose class says what the line did not allow for."""
-    error = inquiry.smallest.error
-    if not error:
-        return None
-    if error.kind == "UnboundLocalError" and error.role == "reducer":
-        return Cause(
-            "a group lacks a value that the reducer counts on",
-            "The reducer sets a variable only when it meets a certain kind of value, and in this "
-            "group it had met none. Does the mapper send it to every key, and may it come last?",
-        )
-    if error.kind == "ZeroDivisionError":
-        return Cause(
-            "a division by zero",
-            "This line divides by a count or a total, which for the record or vertex shown is 0. "
-            "That case needs handling of its own.",
-        )
-    if error.kind == "ValueError" and re.search(r"(min|max)\(\).* empty", error.text):
-        return Cause(
-            "the least or greatest of nothing",
-            "This line takes the `min` or `max` of a list that is empty for the key or vertex "
-            "shown. Not every one is sent something, so that case needs handling of its own.",
-        )
-    if error.kind == "KeyError":
-        return Cause(
-            "a key that is not there",
-            "This line looks up, or removes, something that the dict or set does not hold at that "
-            "moment. It may never have been put there, or have been taken out already.",
-        )
-    if error.kind in _MISMATCHES and error.role and len(inquiry.larger) >= 3:
+    errors = [failure.error for failure in inquiry.failures if failure.error]
+    for words, cause in _UNFORESEEN.items() if errors else ():
+        if all(re.search(words, error.text) for error in errors):
+            return cause
+    if len(errors) > 3 and all(error.kind in _MISMATCHES and error.role for error in errors):
         return Cause(
             "a value is not what the line takes it for",
-            "This is no rare case: it fails on input after input, as a value has another type or "
-            "shape than the line expects. Set it beside what the function was given.",
+            "It fails on input after input, as a value has another type or shape than the line "
+            "expects. Set the line beside what the function was given.",
         )
     return None

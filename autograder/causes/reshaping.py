@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
+from math import isfinite
+from string import ascii_lowercase, punctuation
 from typing import Any
 
 from autograder.causes.shrinking import without
@@ -26,12 +29,36 @@ def of_texts(change: Callable[[str], str]) -> Reshape:
 
 
 def of_numbers(change: Callable[[float], float]) -> Reshape:
+    """A change to the numbers in the records' values, or to a graph's weights."""
+
     def changed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: changed(item) for key, item in value.items()}
         if type(value) in (list, tuple):
             return type(value)(map(changed, value))
-        return change(value) if type(value) in (int, float) else value
+        return change(value) if type(value) in (int, float) and isfinite(value) else value
 
-    return of_records(lambda records: [(key, changed(value)) for key, value in records])
+    in_records = of_records(lambda records: [(key, changed(value)) for key, value in records])
+    return lambda case: of_graphs(changed)(in_records(case))
+
+
+def plain_names(case: Case) -> Case:
+    """A graph whose names are two small letters, which sort as the old names did."""
+    if not isinstance(case.data, dict):
+        return case
+    old = sorted({*case.data, *(target for _, target, _ in _edges(case.data))})
+    if all(str(name).isalpha() and str(name).islower() for name in old):
+        return case
+    new = dict(zip(old, map("".join, product(ascii_lowercase, repeat=2)), strict=False))
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {renamed(key): renamed(item) for key, item in value.items()}
+        if type(value) in (list, tuple):
+            return type(value)(map(renamed, value))
+        return new.get(value, value) if isinstance(value, str) else value
+
+    return Case(renamed(case.data), **{name: renamed(value) for name, value in case.params.items()})
 
 
 def _edges(graph: Graph) -> list[tuple[Any, Any, Any]]:
@@ -101,6 +128,10 @@ def no_repeated_letters(text: str) -> str:
 
 def no_punctuation(text: str) -> str:
     return re.sub(r"[^\w\s]", "", text)
+
+
+def no_outer_punctuation(text: str) -> str:
+    return " ".join(word.strip(punctuation) for word in text.split())
 
 
 def no_repeated_records(records: list[Any]) -> list[Any]:

@@ -1,6 +1,7 @@
 """Experiments that compare the shape of the output with the expected one, on every failure."""
 
 from collections.abc import Callable, Iterator, Mapping
+from math import inf
 from typing import Any
 
 from autograder.causes.differences import Difference, differences, wrong_values
@@ -25,6 +26,19 @@ def _reordered(want: Any, have: Any) -> bool:
     return isinstance(want, list) and _are_collections(want, have) and matched(want, have)
 
 
+def _differ_in_ties(want: Any, have: Any) -> bool:
+    """Whether two rankings of (name, number) have the same numbers, and other names."""
+    if not (isinstance(want, list) and isinstance(have, list) and len(want) == len(have)):
+        return False
+    if not all(isinstance(item, tuple | list) and len(item) == 2 for item in want + have):
+        return False
+    numbers = [
+        [part for item in each for part in item if _kind(part) == "a number"]
+        for each in (want, have)
+    ]
+    return len(numbers[0]) == len(want) and numbers[0] == numbers[1]
+
+
 def _repeats(want: Any, have: Any) -> bool:
     missing, extra = _items_off(want, have)
     return bool(extra) and not missing and all(item in list(want) for item in extra)
@@ -42,10 +56,22 @@ def _kind(value: Any) -> str:
 # Each holds of (what was expected, what came out) at every place where they differ.
 _FORMS: list[tuple[Test, str, str]] = [
     (
+        _differ_in_ties,
+        "ties go the wrong way",
+        "{place} has the right numbers in the right order, but where they are equal, the wrong "
+        "item comes first or is kept. Every sort and every cut has to break ties as the question "
+        "says.",
+    ),
+    (
+        lambda want, have: want == inf and _kind(have) == "a number" and abs(have) >= 999,
+        "a large number in place of infinity",
+        "{place} should be `inf`, and yours is only a large number. Use `math.inf` itself.",
+    ),
+    (
         _reordered,
         "the right items in the wrong order",
-        "{place} has the right items, but not as a list in the right order. A set has no order, "
-        "and nor have the values that arrive: use `sorted(...)`.",
+        "{place} has the right items, but not as a list in the right order. Check that it is "
+        "sorted, and by what: neither a set nor the values that arrive have an order.",
     ),
     (
         lambda want, have: isinstance(want, list) and have is None,
@@ -128,13 +154,31 @@ def wrong_items(inquiry: Inquiry) -> Cause | None:
     return _first_that_fits(inquiry, _SHAPES)
 
 
-def wrong_numbers(inquiry: Inquiry) -> Cause | None:
+def _all_numbers(inquiry: Inquiry) -> tuple[str, list[tuple[float, float]]]:
+    """The place that is wrong, and each wrong number after the right one, if there are a few."""
     found = _all_differences(inquiry)
     numbers = [(d.want, d.have) for d in found if _kind(d.want) == _kind(d.have) == "a number"]
-    if len(set(numbers)) > 3 and len(numbers) == len(found):
-        for name, advice in _patterns(numbers):
-            return Cause(name, f"Wherever it is wrong, `{found[0].place}` {advice}.")
+    return (
+        (found[0].place, numbers)
+        if len(set(numbers)) > 3 and len(numbers) == len(found)
+        else ("", [])
+    )
+
+
+def wrong_numbers(inquiry: Inquiry) -> Cause | None:
+    place, numbers = _all_numbers(inquiry)
+    for name, advice in _patterns(numbers) if numbers else ():
+        return Cause(name, f"Wherever it is wrong, `{place}` {advice}.")
     return None
+
+
+def one_sided(inquiry: Inquiry) -> Cause | None:
+    place, numbers = _all_numbers(inquiry)
+    sides = {"large" if have > want else "small" for want, have in numbers}
+    if len(sides) != 1:
+        return None
+    (side,) = sides
+    return Cause(f"always too {side}", f"Wherever it is wrong, `{place}` is too {side}.")
 
 
 def _patterns(numbers: list[tuple[float, float]]) -> Iterator[tuple[str, str]]:
@@ -142,6 +186,9 @@ def _patterns(numbers: list[tuple[float, float]]) -> Iterator[tuple[str, str]]:
         yield "the wrong sign", "has the right size and the wrong sign"
     if all(have == want // 1 or have == float(f"{want:.0f}") for want, have in numbers):
         yield "fractions are lost", "has lost its fraction, as `//`, `int` and `round` make it do"
+    factors = [have / want if want else 0 for want, have in numbers]
+    if factors[0] and all(same(factor, factors[0]) for factor in factors):
+        yield "off by a constant factor", f"is {factors[0]:g} times what it should be"
     gap = numbers[0][1] - numbers[0][0]
     if abs(gap) < float("inf") and all(same(have - want, gap) for want, have in numbers):
         yield "off by a constant", f"is too {'large' if gap > 0 else 'small'} by {abs(gap):g}"

@@ -8,6 +8,7 @@ from typing import Any
 from autograder.course.course import Course
 from autograder.course.lateness import in_words
 from autograder.course.results import STATUSES, Result, Results
+from autograder.report import NOT_ANSWERED
 from minimr.support.errors import InputError
 from minimr.support.templates import render
 
@@ -84,7 +85,7 @@ def _mistakes(marked: list[Result]) -> list[list[Any]]:
     makers: dict[tuple[str, str], list[str]] = {}
     for result in marked:
         for question, cause in result.causes.items():
-            if cause != "not answered":
+            if cause != NOT_ANSWERED:
                 makers.setdefault((question, cause), []).append(result.student.id)
     commonest = sorted(makers.items(), key=lambda item: (not item[0][1], -len(item[1])))
     return [

@@ -12,6 +12,7 @@ from autograder.chaining import params_asked, whole_jobs
 from autograder.sandbox.bundle import Opened
 from autograder.sandbox.editing import Editor
 from autograder.sandbox.protocol import plain_text
+from autograder.sandbox.repairs import slip_mended_by
 from minimr import InputError, Job
 from minimr.runners.shipping import pack
 from minimr.support.keys import sort_key
@@ -91,9 +92,18 @@ def merged(buckets: list[Groups], order: str) -> Groups:
             values.reverse()
         elif order == "shuffled":
             rng.shuffle(values)
-        elif order == "rotated":
-            values.append(values.pop(0))
+        elif order in ("ascending", "descending"):
+            values.sort(key=_rank, reverse=order == "descending")
     return groups
+
+
+def _rank(value: Any) -> tuple[Any, ...]:
+    """A sort key for any value, which keeps values of one kind or with one tag together."""
+    if isinstance(value, int | float):
+        return "number", value
+    if isinstance(value, list | tuple):
+        return "sequence", [_rank(item) for item in value[:5]]
+    return type(value).__name__, value if isinstance(value, str) else ""
 
 
 def label(key: Any) -> str:
@@ -166,8 +176,8 @@ class LeftState:
     """Whether runs with shared memory have left anything behind in the functions' globals."""
 
     def perform(self) -> bool:
-        used = pack(pickle.loads(pack(opened().functions)))
-        return len(used) != len(pack(pickle.loads(pack(opened().fresh()))))
+        used, fresh = (pack(each, True) for each in (opened().functions, opened().fresh()))
+        return len(pack(pickle.loads(used), True)) != len(pack(pickle.loads(fresh), True))
 
     def read(self, data: Any) -> bool:
         return data is True
@@ -177,6 +187,7 @@ class Line(NamedTuple):
     function: str
     number: int
     text: str
+    slip: str  # the kind that the edit would mend
 
 
 class ListEdits:
@@ -188,12 +199,16 @@ class ListEdits:
                 getattr(statement, "name", "your code"),
                 change.line,
                 linecache.getline(file, change.line).strip(),
+                slip_mended_by(change),
             )
             for file, statement, change in _editor(opened()).edits
         ]
 
     def read(self, data: Any) -> list[Line]:
-        return [Line(plain_text(name, 80), int(n), plain_text(text, 300)) for name, n, text in data]
+        return [
+            Line(plain_text(name, 80), int(n), plain_text(text, 300), plain_text(slip, 80))
+            for name, n, text, slip in data
+        ]
 
 
 class ListFaults:

@@ -1,5 +1,6 @@
 """A student's functions as bytes. Only a process that runs students' code ever opens one."""
 
+import builtins
 import io
 import linecache
 import os
@@ -21,7 +22,7 @@ def bundle(functions: list[Any], start: str = ".") -> bytes:
     It also notes where the notebook looks for modules, and which folder it has gone to since it
     began in `start`.
     """
-    packer = Packer(file := io.BytesIO())
+    packer = Packer(file := io.BytesIO(), stand_ins=True)
     packer.dump(functions)
     packer.dump(list(packer.classes))
     packer.dump({name: linecache.getlines(name) for name in packer.files if not is_library(name)})
@@ -33,6 +34,7 @@ class Opened:
 
     def __init__(self, data: bytes) -> None:
         folder, sys.path[:], self.data = pickle.loads(data)
+        vars(builtins).setdefault("display", _display)  # as IPython gives it to every notebook
         with suppress(OSError):  # the notebook may have gone on to remove it
             os.chdir(_start_folder() / folder)
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
@@ -54,6 +56,10 @@ class Opened:
 
     def unseal(self, data: bytes) -> Any:
         return _Unsealer(data, self.classes).load()
+
+
+def _display(*things: Any, **options: Any) -> None:
+    print(*map(repr, things), sep="\n")
 
 
 @cache

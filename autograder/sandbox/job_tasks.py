@@ -58,6 +58,7 @@ class Done(NamedTuple):
     heard: list[float]  # by each bucket
     senders: int  # the records that emitted anything
     made: dict[str, int]  # the bytes that each key's reducer call emitted
+    kept: int = 0  # the most bytes that a reducer's object gathered
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class RunTasks:
         if self.orders.weigh:
             made = {label(key): _size(pairs) for key, pairs in reducer.emitted}
             made["cleanup"] = _size(reducer.at_the_end)
-        return self._done(output, reducer)._replace(made=made)
+        return self._done(output, reducer)._replace(made=made, kept=reducer.most_kept)
 
     def _ready(self) -> Attempt:
         """The attempt, with the student's job in it."""
@@ -121,7 +122,8 @@ class RunTasks:
         return replace(self.attempt, job=job, params=params)
 
     def _run(self, attempt: Attempt, role: str, number: int, given: Any) -> tuple[Output, Watcher]:
-        watcher = Watcher(self.orders.explain)
+        keeps = self.orders.weigh and role == "reducer" and has_an_object(attempt.job.reducer)
+        watcher = Watcher(self.orders.explain, keeps)
 
         def watched_task(job: Job, given: Any, **options: Any) -> Output:
             watched = replace(job, **{role: watcher.watching(getattr(job, role))})
@@ -154,6 +156,7 @@ class RunTasks:
             [float(heard) for heard, _ in zip(done.heard, done.buckets, strict=True)],
             int(done.senders),
             {str(name): int(size) for name, size in done.made.items()},
+            int(done.kept),
         )
 
 

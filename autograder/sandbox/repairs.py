@@ -11,6 +11,17 @@ _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 _WRAPPERS = ("sorted", "set", "list", "abs", "float")
 _SWAPS = {"list": "sorted", "set": "sorted", "len": "sum", "sum": "len", "int": "float"}
+_NEEDLESS = "a statement that should not be there"
+_MISPLACED = "a statement in the wrong place or block"
+_SLIPS = {
+    "ops": "a wrong comparison",
+    "op": "a wrong operator",
+    "test": "a condition that should not be there",
+    "ifs": "a condition that should not be there",
+    "elts": "two things the wrong way round",
+    "args": "an argument that should not be there",
+    "keywords": "an argument that should not be there",
+}
 
 
 def repairs(function: ast.AST) -> list[list[Change]]:
@@ -20,10 +31,22 @@ def repairs(function: ast.AST) -> list[list[Change]]:
         list(faults(function)),
         [change for node in nodes for change in _in_place(node)],
         [change for node in nodes for change in _of_blocks(node)],
-        [change for node in nodes for change in _of_parts(node, _smaller)],
+        [change for node in nodes for change in _of_parts(node, _smaller, "a step too many")],
         list(_other_names(nodes)),
-        [change for node in nodes for change in _of_parts(node, _larger)],
+        [change for node in nodes for change in _of_parts(node, _larger, "a step that is missing")],
     ]
+
+
+def slip_mended_by(change: Change) -> str:
+    """The kind of slip, in words that do not give the change away."""
+    match change.node, change.field:
+        case ast.Name(), _:
+            return change.slip or "the wrong built-in function"
+        case ast.Constant(), _:
+            return "a wrong constant"
+        case ast.Expr(), "value" if not change.slip:
+            return _NEEDLESS
+    return change.slip or _SLIPS[change.field]
 
 
 def _in_place(node: Any) -> Iterator[Change]:
@@ -57,40 +80,51 @@ def _of_blocks(node: Any) -> Iterator[Change]:
         block = getattr(node, field, []) if isinstance(node, ast.stmt) else []
         for n, statement in enumerate(block):
             before, after = block[:n], block[n + 1 :]
-            for line, instead in _in_place_of(statement):
-                yield Change(node, field, [*before, *instead, *after], line)
+            for line, slip, instead in _in_place_of(statement):
+                yield Change(node, field, [*before, *instead, *after], line, slip)
             if before:
                 swapped = [*before[:-1], statement, before[-1], *after]
-                yield Change(node, field, swapped, statement.lineno)
+                yield Change(node, field, swapped, statement.lineno, _MISPLACED)
             if before and isinstance(before[-1], ast.For | ast.If):
                 indented = _but(before[-1], body=[*before[-1].body, statement])
-                yield Change(node, field, [*before[:-1], indented, *after], statement.lineno)
+                yield Change(
+                    node, field, [*before[:-1], indented, *after], statement.lineno, _MISPLACED
+                )
 
 
-def _in_place_of(statement: Any) -> Iterator[tuple[int, list[Any]]]:
+def _in_place_of(statement: Any) -> Iterator[tuple[int, str, list[Any]]]:
     line = statement.lineno
-    yield line, [ast.Pass()]
+    yield line, _NEEDLESS, [ast.Pass()]
     match statement:
         case ast.Assign(targets=[ast.Name() | ast.Attribute() as target], value=value):
-            yield line, [ast.AugAssign(target, ast.Add(), value)]
+            slip = "an old value that is overwritten, and should count"
+            yield line, slip, [ast.AugAssign(target, ast.Add(), value)]
             old = ast.parse(ast.unparse(target), mode="eval").body
             for name in ("min", "max"):
-                yield line, [_but(statement, value=_call(name, old, value))]
+                yield line, slip, [_but(statement, value=_call(name, old, value))]
         case ast.AugAssign(target=target, value=value):
-            yield line, [ast.Assign([target], value, lineno=line)]
+            yield (
+                line,
+                "an old value that counts, and should not",
+                [ast.Assign([target], value, lineno=line)],
+            )
         case ast.Return(value=ast.expr() as value):
-            yield line, [ast.Expr(ast.Yield(value))]
+            yield line, "a `return` that ends the function too soon", [ast.Expr(ast.Yield(value))]
         case ast.Expr(value=ast.Compare() as value):
-            yield line, [ast.Return(value)]
+            yield line, "a result that is not returned", [ast.Return(value)]
     if isinstance(statement, ast.If) and len(statement.orelse) == 1:  # an elif, or a short else
-        yield statement.orelse[0].lineno, [_but(statement, orelse=[]), *statement.orelse]
+        yield (
+            statement.orelse[0].lineno,
+            _MISPLACED,
+            [_but(statement, orelse=[]), *statement.orelse],
+        )
     if isinstance(statement, ast.For | ast.If) and len(statement.body) > 1:
         first, *middle, last = statement.body
-        yield last.lineno, [_but(statement, body=[first, *middle]), last]
-        yield first.lineno, [first, _but(statement, body=[*middle, last])]
+        yield last.lineno, _MISPLACED, [_but(statement, body=[first, *middle]), last]
+        yield first.lineno, _MISPLACED, [first, _but(statement, body=[*middle, last])]
 
 
-def _of_parts(node: Any, variants: Any) -> Iterator[Change]:
+def _of_parts(node: Any, variants: Any, slip: str) -> Iterator[Change]:
     """Each expression directly inside the node, replaced by each of its variants."""
     for field, content in ast.iter_fields(node):
         parts = content if isinstance(content, list) else [content]
@@ -100,7 +134,7 @@ def _of_parts(node: Any, variants: Any) -> Iterator[Change]:
                 continue
             for new in variants(part):
                 whole = [*parts[:n], new, *parts[n + 1 :]] if parts is content else new
-                yield Change(node, field, whole, part.lineno)
+                yield Change(node, field, whole, part.lineno, slip)
 
 
 def _smaller(part: ast.expr) -> list[ast.expr]:
@@ -112,6 +146,8 @@ def _smaller(part: ast.expr) -> list[ast.expr]:
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
             return [inner]
         case ast.Call(func=ast.Attribute(value=inner), args=[]):
+            return [inner]
+        case ast.Call(func=ast.Attribute(value=inner), args=[ast.Constant(), *_]):
             return [inner]
         case ast.Call(func=ast.Name(), args=arguments):
             return arguments[:2]
@@ -134,7 +170,8 @@ def _other_names(nodes: list[Any]) -> Iterator[Change]:
     owners = {id(node.value) for node in attributes}  # no other variable has `.send` or `.items`
     for node in names:
         if node.id in own and isinstance(node.ctx, ast.Load) and id(node) not in owners:
-            yield from (Change(node, "id", name, node.lineno) for name in sorted(own - {node.id}))
+            for name in sorted(own - {node.id}):
+                yield Change(node, "id", name, node.lineno, "the wrong variable")
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from autograder.sandbox.answer import opened
 from autograder.sandbox.protocol import plain_text
 from autograder.wording import at_length
+from minimr.runners.shipping import pack
 from minimr.support.vocabulary import Pair
 
 MOST_PAIRS = 200  # that are reported of one call
@@ -29,7 +30,8 @@ class Call(NamedTuple):
 class Watcher:
     """Stands in a job for a wrapped mapper or reducer, and keeps what each call emits."""
 
-    def __init__(self, explain: bool) -> None:
+    def __init__(self, explain: bool, weigh_its_object: bool) -> None:
+        self.weigh_its_object, self.at_first, self.most_kept = weigh_its_object, 0, 0
         self.function: Any = None
         self.explain = explain
         self.emitted: list[tuple[Any, list[Pair]]] = []  # after the key of each call
@@ -38,6 +40,7 @@ class Watcher:
 
     def watching(self, function: Any) -> "Watcher":
         self.function = function
+        self.at_first = self._weight()
         return self
 
     def __call__(self, key: Any, given: Any) -> list[Pair]:
@@ -45,7 +48,12 @@ class Watcher:
         pairs: list[Pair] = self.function(key, given)
         self.emitted.append((key, pairs))
         self._note(key, shown, pairs)
+        if len(self.emitted) < 4 or len(self.emitted) % 20 == 0:
+            self.most_kept = max(self.most_kept, self._weight() - self.at_first)
         return pairs
+
+    def _weight(self) -> int:
+        return len(pack(self.function.own, stand_ins=True)) if self.weigh_its_object else 0
 
     def cleanup(self) -> list[Pair]:
         self.at_the_end = list(self.function.cleanup())

@@ -84,17 +84,18 @@ def program_excess(meter: Meter, graph: Sized) -> tuple[str, str] | None:
 
 def _over_limits(question: MapReduceQuestion, outcome: Outcome) -> str:
     case, meter, limits = outcome.case, outcome.meter, question.limits
-    for limit, measured, what in (
-        (limits.keys, meter.most_keys, "different keys"),
-        (limits.values, meter.busiest_round, "values"),
-        (limits.values_for_a_key, meter.largest_group, "values for one key"),
+    for name, measured, what in (
+        ("keys", meter.most_keys, "a shuffle held {:,} different keys"),
+        ("values", meter.busiest_round, "a shuffle held {:,} values"),
+        ("values_for_a_key", meter.largest_group, "a shuffle held {:,} values for one key"),
+        ("bytes_kept", meter.most_kept, "a reducer kept {:,} bytes from one call to the next"),
     ):
+        limit = getattr(limits, name)
         most = case.call(limit, case.data) if callable(limit) else limit
         if most is not None and measured > most:
-            return (
-                f"On an input of {len(case.data)} records, a shuffle held {measured:,} {what}. "
-                f"This question allows {most:,}."
-            )
+            outcome.over = name
+            on = f"On an input of {len(case.data)} records,"
+            return f"{on} {what.format(measured)}. This question allows {most:,}."
     return ""
 
 

@@ -8,7 +8,7 @@ from autograder.sandbox.answer import Load
 from autograder.sandbox.integrity import WasChanged
 from autograder.sandbox.protocol import Answer, Failure, Limit, Request, Sandbox
 
-SECONDS = 2.0  # of computing for one phase of a trial, where a right answer needs milliseconds
+SECONDS = 1.5  # of computing for one phase of a trial, where a right answer needs milliseconds
 SECONDS_ASLEEP = 5.0
 SECONDS_TO_LOAD = 30.0
 MOST_PRINTED = 2_000

@@ -118,6 +118,7 @@ class _JobRunner(LocalRunner):
     def _note_reduced(self, results: list[Done]) -> None:
         for number, done in enumerate(results):
             self.meter.reduced[-1] += done.calls
+            self.meter.most_kept = max(self.meter.most_kept, done.kept)
             if self.orders.weigh:
                 shuffle = self.meter.shuffles[-1]
                 shuffle.tasks[number].made = sum(done.made.values())

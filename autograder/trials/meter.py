@@ -40,6 +40,7 @@ class Meter:
     # These are in bytes, and are measured only where there is a budget.
     largest_value: int = 0
     largest_total: int = 0  # of one round's counters, or one worker's aggregates
+    most_kept: int = 0  # by a reducer's object, from one call to the next
     shuffles: list[Shuffle] = field(default_factory=list)
     side_share: float = 0  # how large the largest side data was, beside the input
     state: list[int] = field(default_factory=list)  # all vertices, at the start and each superstep

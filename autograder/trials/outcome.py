@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
-from autograder.questions import AuthorError, Case, Question
+from autograder.questions import AuthorError, Case, Question, answer_of, as_pairs
 from autograder.sandbox.answer import Orders, Shape
 from autograder.sandbox.job_tasks import Verdict
 from autograder.sandbox.protocol import Failure, Halt
@@ -11,7 +11,7 @@ from autograder.trials.cluster import Cluster
 from autograder.trials.comparing import by_key, differing
 from autograder.trials.meter import Meter
 from minimr.support.errors import Code, brief
-from minimr.support.vocabulary import Pair
+from minimr.support.vocabulary import Function, Pair
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Conditions:
     tasks: int = 2  # mappers, or Pregel workers
     reducers: int = 2
     machines: int = 2  # the sandboxes that share the tasks
-    order: str = "natural"  # of values and messages; or "reversed", "shuffled" or "rotated"
+    order: str = "natural"  # of values and messages; see `answer.merged` for the others
     combine: int = 1  # how many times a combiner runs: 0, 1 or 3
     memory: str = "task"
     retry: bool = False
-    until: bool = True  # whether the student's stop rule is asked, or the oracle's
+    until: bool = True  # whether the student's own stop rule, or halting, is judged
     exact: bool = True  # whether the answer's form counts
     edit: int | None = None
 
@@ -37,6 +37,7 @@ class Trial:
     kind: str = ""  # of input
     budget: str = ""  # "locality" or "thrift", if traffic is being judged
     explain: bool = False  # whether to note what each call was given and gave
+    is_larger: bool = False  # than the usual inputs, so that it may take longer
 
     @property
     def machines(self) -> int:
@@ -62,6 +63,8 @@ class Tries(Protocol):
     question: Question
     cluster: Cluster
     shape: Shape
+    longest_run: int
+    was_endless: bool
 
     def attempt(self, trial: Trial) -> "Outcome": ...
 
@@ -90,6 +93,7 @@ class Outcome:
     keys: list[Any] = field(default_factory=list)  # where those two differ
     rounds: list[Round] = field(default_factory=list)
     still_sending: bool = False
+    over: str = ""  # the field of `Limits` that it was over
     printed: str = ""
 
     @property
@@ -141,6 +145,11 @@ class Outcome:
 
     def passes(self, case: Case | None = None, **changes: Any) -> bool:
         return not self.again(case, **changes).problem
+
+    def is_what_comes_of(self, oracle: Function) -> bool:
+        """Whether another oracle gives just what the student's functions gave in this round."""
+        other = as_pairs(answer_of(oracle, self.asked, self.given))
+        return not differing(other, self.got, self.question.tidy)
 
     def fail(self, problem: str, message: str = "") -> None:
         self.problem, self.message = problem, message

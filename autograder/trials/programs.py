@@ -21,9 +21,22 @@ from minimr.support.aggregators import Aggregator, declared
 from minimr.support.trace import Traffic
 from minimr.support.vocabulary import Output
 
+MOST_SUPERSTEPS = 1_000  # unless the question has a limit of its own
+RUNAWAY = 5_000  # messages in a late superstep, which then only multiply
+
 
 class _OverBudget(Exception):
     """Ends a run that would only go on sending more."""
+
+
+def _patience(outcome: Outcome) -> int:
+    """The supersteps after which to give up. Once a program has never halted, few are worth it."""
+    tester = outcome.tester
+    return max(_enough(outcome), 2 * tester.longest_run) if tester.was_endless else MOST_SUPERSTEPS
+
+
+def _enough(outcome: Outcome) -> int:
+    return 2 * len(outcome.case.data) + 10
 
 
 def run_program(question: PregelQuestion, outcome: Outcome) -> None:
@@ -32,7 +45,7 @@ def run_program(question: PregelQuestion, outcome: Outcome) -> None:
     if question.oracle:
         outcome.expected = as_pairs(answer_of(question.oracle, case, graph))
     values = case.call(question.values, graph) if question.values else None
-    limit = case.call(question.supersteps, graph)
+    limit = case.call(question.supersteps, graph) if question.supersteps else _patience(outcome)
     program = Pregel(None, aggregators=question.aggregators)
     crash = Crash("worker", 0) if now.retry and graph and limit else None
     runner = _ProgramRunner(outcome, declared(question.aggregators))
@@ -44,9 +57,13 @@ def run_program(question: PregelQuestion, outcome: Outcome) -> None:
         return
     outcome.round = len(run.supersteps)
     outcome.judge(list(run.values.items()))
-    if run.stopped_by == "max_steps":
+    if run.stopped_by != "max_steps":
+        outcome.tester.longest_run = max(outcome.tester.longest_run, outcome.round)
+    elif now.until:
         outcome.still_sending = any(step.sent.total for step in run.supersteps[-2:])
-        outcome.fail("endless", f"It had not halted after {limit} supersteps, which is the budget.")
+        over_budget = f"It had not halted after {limit} supersteps, which is the budget."
+        outcome.fail("endless", over_budget if question.supersteps else "It never halts.")
+    outcome.tester.was_endless |= run.stopped_by == "max_steps"
 
 
 class _ProgramRunner(LocalRunner):
@@ -113,4 +130,8 @@ class _ProgramRunner(LocalRunner):
         is_judged = self.outcome.trial.budget == "locality"
         if is_judged and (excess := program_excess(meter, self.outcome.case.data)):
             self.outcome.fail(*excess)
+            raise _OverBudget
+        if len(meter.state) > _enough(self.outcome) and groups.total() > RUNAWAY and not is_judged:
+            self.outcome.tester.was_endless = self.outcome.still_sending = True
+            self.outcome.fail("endless", "It never halts, and sends more and more.")
             raise _OverBudget

@@ -1,28 +1,47 @@
-"""All the trials of a question, sorted into named properties."""
+"""All the trials of a question, sorted into the lines of the panel."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from random import Random
 from typing import Any
 
-from autograder.questions import generated
+from autograder.questions import AuthorError, Lopsided, PregelQuestion, generated
 from autograder.trials.budgets import judge_budget, large_size
-from autograder.trials.outcome import Conditions, Outcome, Trial
-from autograder.trials.tester import Tester
+from autograder.trials.outcome import Conditions, Outcome, Trial, Tries
+
+SMALLEST = "the smallest inputs"
+LARGER = "larger and lopsided inputs"
+CLUSTER = "any number of tasks, and crashes"
+BUDGET = "a large input, within budget"
+THRIFT = "the combiner cuts the traffic"
+FORM = "the form of the answer"
+ORDER = "any order of arrival"
+COMBINER = "with or without the combiner"
+STOPPING = "stopping at the right time"
+
+# A fault in one of these parts fails only its own line. The other trials go on without the part.
+PARTS = {"exact": FORM, "order": ORDER, "combine": COMBINER, "until": STOPPING}
+HELPFUL_ORDERS = "natural", "reversed", "ascending", "descending"
 
 SMALL_SIZES = (3, 5, 6)
 FULL_SIZE = 8
 MORE_ORDINARY_SIZES = (4, 5, 6, 7, 7, 8, 9, 9)
+LARGER_SIZE = 20
 PRIVATE_SIZE = 7
-SECOND_CHANCES = 12
-FEWEST_ANSWERS = 3  # different right ones, which code that ignores its input cannot give
+PRIVATE_ORDINARY = 12
 SECONDS_AFTER_A_STALL = 0.1
-_NEVER_EXCUSED = "mapper", "reducer", "compute"
 
+ALONE = Conditions(machines=1)  # which is quicker. Other trials find what two would do differently
 CLUSTERS = (
     Conditions(tasks=1, reducers=1, order="reversed"),
     Conditions(tasks=3, reducers=3, order="shuffled", retry=True),
-    Conditions(order="shuffled", memory="call"),
-    Conditions(memory="shared", retry=True),
+    Conditions(order="ascending", memory="call"),
+    Conditions(order="descending", memory="shared", retry=True),
 )
+FEW_TASKS_MANY_PARTS = Conditions(
+    tasks=1, reducers=3, machines=1
+)  # a later job's input is unsorted
 COMBINERS = (
     Conditions(combine=0),
     Conditions(combine=3),
@@ -31,139 +50,179 @@ COMBINERS = (
 
 
 class Properties:
-    """`held` says of each property True, False, or None if nothing simpler worked."""
+    """`held` says of each line True, False, or None if it was not tried.
 
-    def __init__(self, tester: Tester, seed: str | None, edit: int | None = None) -> None:
+    `excused` has the lines that held only once a faulty part was left out.
+    """
+
+    def __init__(self, tester: Tries, seed: str | None, edit: int | None = None) -> None:
         self.tester, self.question, self.edit = tester, tester.question, edit
-        self.held: dict[str, bool | None] = {}
+        self.ordinary, *others = self.question.inputs
+        self.held: dict[str, bool | None] = dict.fromkeys(self._lines())
+        self.excused: set[str] = set()
         self.failures: list[Outcome] = []
-        self.excused: dict[str, Any] = {}  # conditions that leave out a part known to be wrong
-        self.working = [kind for kind in self.question.inputs if self._try_kind(kind, seed)]
-        self.partly_right = bool(self.working) or self._is_mostly_right(seed)
+        self.allowed: dict[str, Any] = {}  # the conditions that leave those parts out
+        self.mostly_wrong = not self._try_ordinary(seed)
+        if self.mostly_wrong:
+            return
+        for kind in others:
+            self._try(kind, self._trials_of(kind, seed))
         # The rest use only the kinds of input that worked, so that one bug does not show twice.
-        if "exact" in self.excused:
-            self.held["the form of the answer"] = False
-        self._try("the smallest inputs", [self._trial(kind, 1) for kind in self.working])
-        self._try_clusters()
+        self.working = [kind for kind in self.question.inputs if self.held[kind]]
+        self._try(SMALLEST, [self._trial(kind, 1) for kind in self.working])
+        self._try(LARGER, list(self._larger_trials()))
+        self._try(CLUSTER, self._cluster_trials())
+        if COMBINER in self.held and "combine" not in self.allowed:
+            self._try_combiner()
         self._try_budgets()
+        for line in self.held.keys() & PARTS.values():
+            self.held[line] = self.held[line] is not False
 
-    def _try_kind(self, kind: str, seed: str | None) -> bool | None:
-        """One machine is quicker. The full-size input finds what two would do differently."""
-        case, alone = self.question.case, Conditions(machines=1)
-        trials = [Trial(case(kind, size), alone, kind) for size in SMALL_SIZES]
-        trials.append(self._trial(kind, FULL_SIZE))
-        if kind == next(iter(self.question.inputs)):
-            for number, size in enumerate(MORE_ORDINARY_SIZES):
-                trials.append(Trial(case(kind, size, f"public {number}"), alone, kind))
-        if seed is not None:
-            trials.append(Trial(case(kind, PRIVATE_SIZE, seed), kind=kind))
-        return self._try(kind, trials)
+    def _lines(self) -> list[str]:
+        question, roles = self.question, self.question.roles
+        lines = [*question.inputs, SMALLEST, LARGER, FORM, ORDER, CLUSTER]
+        if self.tester.shape.combines or {"combine", "combiner"} & set(roles):
+            lines.append(COMBINER)
+        if "until" in roles or isinstance(question, PregelQuestion):
+            lines.append(STOPPING)
+        return [*lines, BUDGET, *([THRIFT] if question.thrift else [])]
 
-    def _is_mostly_right(self, seed: str | None) -> bool:
-        """Whether the bug is a rare one: half of some more ordinary inputs come out right.
-
-        Those are public, so that a student sees the share that they will get. A few private ones
-        only have to show that the answers were not learnt by heart.
-        """
-        if self.failures[0].stalled or not self._gets_right(SECOND_CHANCES // 2, None):
-            return False
-        return seed is None or self._gets_right(FEWEST_ANSWERS, seed)
-
-    def _gets_right(self, enough: int, seed: str | None) -> bool:
-        kind, answers = next(iter(self.question.inputs)), []
-        for number in range(SECOND_CHANCES):
-            case = self.question.case(kind, PRIVATE_SIZE, f"{seed} chance {number}")
-            outcome = self._attempt(Trial(case, kind=kind))
-            if not outcome.problem:
-                answers.append(repr(outcome.got))
-            if len(answers) >= enough and len(set(answers)) >= FEWEST_ANSWERS:
+    def _try_ordinary(self, seed: str | None) -> bool:
+        """Whether at least half of the ordinary inputs come out right, and some private one."""
+        kind, case = self.ordinary, self.question.case
+        trials = self._trials_of(kind, None)
+        for number, size in enumerate(MORE_ORDINARY_SIZES):
+            trials.append(Trial(case(kind, size, f"public {number}"), ALONE, kind))
+        self.held[kind], wrong = True, 0
+        for trial in trials:
+            wrong += bool(self._judge(kind, trial).problem)
+            if wrong > len(trials) / 2:
+                return False
+        for number in range(PRIVATE_ORDINARY if seed is not None else 0):
+            private = case(kind, PRIVATE_SIZE, f"{seed} {number}")
+            outcome = self._judge(kind, Trial(private, kind=kind))
+            if outcome.got and not outcome.problem:  # so the answers were not learnt by heart
                 return True
-            if len(answers) + SECOND_CHANCES - (number + 1) < enough:
-                break  # too few are left
-        return False
+        return seed is None or bool(self.held[kind])
 
-    def _try_clusters(self) -> None:
-        roles = self.question.roles
+    def _trials_of(self, kind: str, seed: str | None) -> list[Trial]:
+        trials = [Trial(self.question.case(kind, size), ALONE, kind) for size in SMALL_SIZES]
+        trials.append(Trial(self.question.case(kind, FULL_SIZE), kind=kind))
+        if seed is not None:
+            trials.append(Trial(self.question.case(kind, PRIVATE_SIZE, seed), kind=kind))
+        return trials
+
+    def _trial(self, kind: str, size: int, conditions: Conditions = ALONE) -> Trial:
+        return Trial(self.question.case(kind, size), conditions, kind)
+
+    def _larger_trials(self) -> Iterator[Trial]:
+        for kind in self.working:
+            seed = f"{self.question.title} {kind}"
+            dice = [Random(seed)]
+            if self.question.lopsided and kind == self.ordinary:
+                dice += [Lopsided(seed), Lopsided(seed, high=True)]
+            for rng in dice:
+                with suppress(AuthorError):  # a generator may make only small inputs
+                    case = generated(self.question.inputs[kind], rng, LARGER_SIZE)
+                    yield Trial(case, ALONE, kind, is_larger=True)
+
+    def _cluster_trials(self) -> list[Trial]:
         # In a single task, every record meets whatever the others left in its object.
         trials = self._spread(CLUSTERS[:1]) + self._spread(CLUSTERS[1:])
-        self._try("any number of tasks, order of arrival, and crashes", trials)
-        if "combine" in roles:
-            self._try_combiner("with or without the combiner", self._spread(COMBINERS[:1]))
-        elif "combiner" in roles or self.tester.shape.combines:
-            self._try_combiner("a combiner run 0, 1 or 3 times", self._spread(COMBINERS))
-        if "until" in roles:  # every trial so far has asked it
-            held = "until" not in self.excused if self.working else None
-            self.held["stopping at the right time"] = held
-
-    def _try_budgets(self) -> None:
-        size = large_size(self.question)
-        ordinary = self._trial([*self.working, *self.question.inputs][0], size)
-        large = replace(ordinary, conditions=Conditions(reducers=7), budget="locality")
-        self._try_budget("a large input, within budget", [large] if self.partly_right else [])
-        if thrift := self.question.thrift:
-            skewed = [Trial(generated(thrift.inputs, 0, size), budget="thrift")]
-            can_try = self.working and "combine" not in self.excused
-            self._try_budget("the combiner cuts the traffic", skewed if can_try else [])
-
-    def _trial(self, kind: str, size: int) -> Trial:
-        return Trial(self.question.case(kind, size), kind=kind)
+        is_a_chain = len(self.tester.shape.jobs) > 1
+        return trials + (self._spread((FEW_TASKS_MANY_PARTS,)) if is_a_chain else [])
 
     def _spread(self, conditions: tuple[Conditions, ...]) -> list[Trial]:
         """Trials that use every working kind and every set of conditions at least once."""
-        trials = [self._trial(kind, FULL_SIZE) for kind in self.working]
-        turns = range(max(len(trials), len(conditions)) if trials else 0)
+        kinds = self.working
         return [
-            replace(trials[n % len(trials)], conditions=conditions[n % len(conditions)])
-            for n in turns
+            self._trial(kinds[n % len(kinds)], FULL_SIZE, conditions[n % len(conditions)])
+            for n in range(max(len(kinds), len(conditions)) if kinds else 0)
         ]
 
+    def _try_combiner(self) -> None:
+        in_pregel = isinstance(self.question, PregelQuestion)
+        outcomes = map(self._attempt, self._spread(COMBINERS[:1] if in_pregel else COMBINERS))
+        if failure := next((each for each in outcomes if each.problem), None):
+            self._fail(COMBINER, failure)
+
+    def _try_budgets(self) -> None:
+        size = large_size(self.question)
+        large = self._trial(self.ordinary, size, Conditions(reducers=7))
+        self._try_budget(BUDGET, replace(large, budget="locality"))
+        thrift = self.question.thrift
+        if thrift and "combine" not in self.allowed:
+            skewed = generated(thrift.inputs, Random(0), size)
+            self._try_budget(THRIFT, Trial(skewed, budget="thrift"))
+
+    def _try_budget(self, line: str, trial: Trial) -> None:
+        outcome = self._attempt(trial)
+        judge_budget(outcome)
+        if not outcome.problem:
+            self.held[line] = True
+        elif outcome.problem in ("crowded", "wasteful"):
+            if outcome.problem == "crowded" or "combine" not in self.allowed:
+                self._fail(line, outcome)
+        elif not self.failures and not self._excuse(outcome):  # else it is a bug that is known
+            self._fail(LARGER, outcome)
+
+    def _try(self, line: str, trials: list[Trial]) -> None:
+        self.held[line] = True if trials else None
+        any(self._judge(line, trial).problem for trial in trials)
+
+    def _judge(self, line: str, trial: Trial) -> Outcome:
+        """How the trial goes, once any faulty part has been charged to its own line."""
+        try:
+            outcome = self._attempt(trial)
+        except AuthorError:
+            if not trial.is_larger:
+                raise
+            return Outcome(self.tester, trial)  # the oracle copes only with small inputs
+        if outcome.problem:
+            outcome = self._excuse(outcome) or outcome
+        if outcome.problem:
+            self._fail(line, outcome)
+        elif self.allowed:
+            self.excused.add(line)
+        return outcome
+
     def _attempt(self, trial: Trial) -> Outcome:
-        conditions = replace(trial.conditions, edit=self.edit, **self.excused)
+        conditions = replace(trial.conditions, edit=self.edit, **self.allowed)
         outcome = self.tester.attempt(replace(trial, conditions=conditions))
         if outcome.stalled:
             self.tester.cluster.seconds = SECONDS_AFTER_A_STALL
         return outcome
 
-    def _try(self, name: str, trials: list[Trial], may_excuse: bool = True) -> bool | None:
-        self.held[name] = True if trials else None
-        for trial in trials:
-            outcome = self._attempt(trial)
-            if outcome.problem:
-                self.failures.append(replace(outcome, tested=name))
-                if not (may_excuse and self._excuse_a_part(outcome)):
-                    self.held[name] = False
-                    break
-        return self.held[name]
+    def _fail(self, line: str, outcome: Outcome) -> None:
+        if self.held.get(line) is not False:
+            self.failures.append(replace(outcome, tested=line))
+        self.held[line] = False
 
-    def _excuse_a_part(self, failure: Outcome) -> bool:
-        """If only the combiner, the stop rule or the form is at fault, go on without it."""
+    def _excuse(self, failure: Outcome) -> Outcome | None:
+        """The trial without some of the `PARTS`, if that makes it right. Just those then fail."""
+        if failure.stalled and failure.error and failure.error.role not in ("combiner", "until"):
+            return None
         now = failure.trial.conditions
-        if failure.stalled and failure.error and failure.error.role in _NEVER_EXCUSED:
-            return False
         in_use = {
-            "combine": self.tester.shape.combines and now.combine,
-            "until": "until" in self.question.roles and now.until,
-            "exact": failure.problem == "wrong" and now.exact,
+            "exact": True,
+            "combine": self.tester.shape.combines,
+            "until": STOPPING in self.held,
         }
-        for part in (part for part, used in in_use.items() if used):
-            without: dict[str, Any] = {part: False}
-            if failure.passes(**without):
-                self.excused |= without
-                return True
-        return False
-
-    def _try_combiner(self, name: str, trials: list[Trial]) -> None:
-        if "combine" in self.excused:
-            self.held[name] = False
+        without: dict[str, Any] = {
+            part: False for part in in_use if in_use[part] and vars(now)[part]
+        }
+        for order in dict.fromkeys([now.order, *HELPFUL_ORDERS]):
+            allowed: dict[str, Any] = without | ({} if order == now.order else {"order": order})
+            if allowed and not (outcome := failure.again(**allowed)).problem:
+                break
         else:
-            self._try(name, trials, may_excuse=False)
-
-    def _try_budget(self, name: str, trials: list[Trial]) -> None:
-        self.held[name] = None
-        for trial in trials:
-            outcome = self._attempt(trial)
-            judge_budget(outcome)
-            known_bug = self.failures and outcome.problem not in ("", "crowded", "wasteful")
-            if not known_bug:
-                self.held[name] = not outcome.problem
-                self.failures += [outcome] if outcome.problem else []
+            return None
+        for part in list(allowed):  # which of them does it really need?
+            others = {name: value for name, value in allowed.items() if name != part}
+            with_it = failure.again(**others) if others else failure
+            if with_it.problem:
+                self._fail(PARTS[part], with_it)
+            else:
+                allowed, outcome = others, with_it
+        self.allowed |= allowed
+        return outcome

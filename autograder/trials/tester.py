@@ -17,6 +17,7 @@ class Tester:
     def __init__(self, question: Question, bundle: bytes, cluster: Cluster) -> None:
         cluster.use(bundle)
         self.question, self.cluster = question, cluster
+        self.longest_run, self.was_endless = 0, False  # of a vertex program
         self.shape = cluster.ask(Describe(question.roles))
 
     def attempt(self, trial: Trial) -> Outcome:
@@ -29,7 +30,7 @@ class Tester:
         question, cluster = self.question, self.cluster
         outcome = Outcome(self, trial, params=trial.case.params)
         usual_seconds, cluster.printed = cluster.seconds, ""
-        if trial.budget:
+        if trial.budget or trial.is_larger:
             cluster.seconds *= LONGER_IF_LARGE
         if trial.conditions.memory == "shared":
             cluster.reload()

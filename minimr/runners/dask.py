@@ -64,7 +64,7 @@ class DaskRunner:
             return [self._submit("put", bytes, pack(piece)) for piece in pieces]
 
     def map(self, task: Callable[..., Output], inputs: dict[int, tuple[Any, ...]]) -> list[Output]:
-        work, kind = pack(task), getattr(task, "phase", type(task).__name__.lower())
+        work, kind = pack(task, stand_ins=True), getattr(task, "phase", type(task).__name__.lower())
         with self._watching():
             futures = [self._submit(kind, _attempt, work, n, *inputs[n]) for n in inputs]
             try:

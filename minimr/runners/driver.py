@@ -1,7 +1,9 @@
 """The driver of a MapReduce job: it runs round after round, and asks the stop rule between."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
+from inspect import CO_GENERATOR
 from itertools import chain
 from types import GeneratorType
 from typing import Any
@@ -13,6 +15,7 @@ from minimr.runners.local import collecting_less_often
 from minimr.runners.tasks import Tasks
 from minimr.support.blame import ShortErrors, blame
 from minimr.support.copies import snapshot
+from minimr.support.counters import Counters
 from minimr.support.errors import Code, InputError, Misuse, NotSettled, brief, need_count
 from minimr.support.files import Path
 from minimr.support.lines import Lines
@@ -77,6 +80,8 @@ class Driver:
                 "with iterations=."
             )
         self._require_crashes_by(len(runs))
+        if runs:
+            _warn_of_printed_pairs(self.job, runs[0].counters)
         runs.stopped_by = runs.stopped_by or "iterations"
         return runs
 
@@ -117,6 +122,21 @@ class Driver:
 def require_sound_job(job: Any) -> None:
     if job.reducer is None and (job.combiner or job.partitioner):
         raise InputError("A job with no reducer has no shuffle to combine or partition.")
+
+
+def _warn_of_printed_pairs(job: Any, counters: Counters) -> None:
+    """In Hadoop Streaming a script prints its pairs. Here that would only give an empty output."""
+    for role, phase in (("mapper", "map"), ("reducer", "reduce")):
+        code = getattr(getattr(job, role), "__code__", None)
+        is_silent = counters[f"{phase} input records"] and not counters[f"{phase} output records"]
+        if (
+            is_silent
+            and code
+            and not code.co_flags & CO_GENERATOR
+            and {"print", "stdout"} & set(code.co_names)
+        ):
+            advice = f"The {role} emitted nothing. To emit a pair, `yield` it; printing does not."
+            warnings.warn_explicit(advice, UserWarning, code.co_filename, code.co_firstlineno)
 
 
 def _split_task(split: Function, mappers: int, number: int, parts: list[list[Pair]]) -> Output:

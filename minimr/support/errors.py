@@ -23,6 +23,7 @@ class Code(StrEnum):
     NOT_A_PAIR = "not a pair"
     BAD_KEY = "bad key"
     CANNOT_COPY = "cannot copy"
+    CANNOT_TRAVEL = "cannot travel"
     CHANGED_KEY = "changed key"
     READ_ONCE = "read once"
     ENDLESS_OUTPUT = "endless output"

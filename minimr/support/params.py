@@ -65,6 +65,10 @@ def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) 
             f"The {role} must be a function, not {brief(function)}. "
             "Pass its name alone, without brackets after it."
         )
+    first, *rest = [*_signature(function).parameters, ""]
+    if first == "self" and len(rest) > len(takes):
+        problem = Misuse(Code.BAD_SIGNATURE, f"Remove `self`: this {role} is not in a class.")
+        raise blame(problem, function, role, f"It takes just ({', '.join(takes)}).")
     try:
         _signature(function).bind_partial(*takes)
     except TypeError:

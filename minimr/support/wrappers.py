@@ -21,6 +21,7 @@ from minimr.support.values import Values
 from minimr.support.vocabulary import Function, Pair, Params
 
 _PHASES = {"mapper": "map", "combiner": "combine", "reducer": "reduce"}
+_OUR_NAMES = {"_final": "cleanup", "_init": "__init__"}  # for mrjob's mapper_final and the like
 _END: list[Any] = []  # stands for the record when `cleanup` is called
 
 
@@ -50,7 +51,7 @@ class Wrapper:
         self._keys_given: set[Any] = set()  # a combiner's
         each_record, self._cleanup = _set_up(function, role, params)
         wrapped: Any = self._wrap(each_record)
-        wrapped.cleanup = self._clean_up
+        wrapped.cleanup, wrapped.own = self._clean_up, each_record
         self.function = wrapped
 
     def _wrap(self, function: Function) -> Callable[[Any, Any], list[Pair]]:
@@ -178,6 +179,12 @@ def _set_up(function: Any, role: str, params: Params) -> tuple[Function, Functio
         if not callable(own):
             problem = f"A {role} that is a class needs `def __call__(self, {', '.join(takes)})`."
             raise Misuse(Code.BAD_SIGNATURE, problem)
+        for ending, ours in _OUR_NAMES.items():
+            if hasattr(own, role + ending) and not inspect.isfunction(
+                getattr(type(own), ours, None)
+            ):
+                problem = f"Nothing calls `{role}{ending}` here. Name that method `{ours}`."
+                raise Misuse(Code.BAD_SIGNATURE, problem)
     except BaseException as error:
         raise blame(error, function, role, f"While a task was making its {role}.") from error
     cleanup = bind(own.cleanup, "cleanup", (), params) if hasattr(own, "cleanup") else None

@@ -3,10 +3,9 @@
 import math
 import re
 
-from autograder.causes.plain import NOT_ANSWERED
-from autograder.causes.report import Explanation, Report
 from autograder.cells.result import CellResult
 from autograder.course.grading.template import Slot
+from autograder.report import NOT_ANSWERED, Explanation, Report
 from autograder.sandbox.protocol import Failure
 
 _UNITTEST_PASSED = re.compile(r"^Ran [1-9]\d* tests? in \S+\n\nOK\b.*\n\Z", re.MULTILINE)
@@ -24,7 +23,7 @@ def mark_asserts(
     if problem_of(counted, harmless):
         problem = problem_of(shown, harmless)
         is_blank = any(each.kind == "NotImplementedError" for each in answer + shown.failures)
-        cause = NOT_ANSWERED.name if is_blank else ""
+        cause = NOT_ANSWERED if is_blank else ""
         why = Explanation("The test failed.", cause, facts=[("Error", problem)])
         return Report(slot.name, 0.0, {}, why if problem else Explanation("A hidden test failed."))
     number, points = counted.number, slot.points or 0.0

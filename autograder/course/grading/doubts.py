@@ -2,10 +2,10 @@
 
 import sys
 
-from autograder.causes.plain import NOT_ANSWERED
 from autograder.confinement.choosing import Confinement
 from autograder.course.grading.scoring import Graded
 from autograder.pyodide.downloads import PYTHON
+from autograder.report import NOT_ANSWERED
 from autograder.sandbox.protocol import Failure
 
 _MOST_NAMED = 5
@@ -21,9 +21,7 @@ def find_doubts(graded: Graded, confinement: Confinement) -> tuple[list[str], li
         if report.passed or not (slot and slot.points):
             continue
         # A saved result that is no better than ours shows that this machine cost them nothing.
-        unsure = (
-            report.cause != NOT_ANSWERED.name if saved is None else saved > report.score + _ROUNDING
-        )
+        unsure = report.cause != NOT_ANSWERED if saved is None else saved > report.score + _ROUNDING
         if saved == 1 and number in graded.failed_in_public:
             notes.append(f"{slot.name} passed in the notebook as it was handed in, and fails here")
             doubts.append(slot.name)

@@ -5,13 +5,13 @@ from typing import Any
 
 from nbformat import from_dict, v4
 
-from autograder.causes.report import Report
 from autograder.cells.result import CellResult
 from autograder.course.grading import safe_html
 from autograder.course.grading.rebuild import Placed
 from autograder.course.grading.record import Record
 from autograder.course.grading.scoring import Graded
 from autograder.course.grading.template import Template
+from autograder.report import Report
 
 
 def graded_notebook(template: Template, graded: Graded, record: Record) -> Any:

@@ -4,7 +4,6 @@ import filecmp
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.causes.report import Report
 from autograder.confinement.choosing import NewSandbox
 from autograder.course.checks import find_question, parse_check, require_plain
 from autograder.course.grading.asserts import problem_of
@@ -15,6 +14,7 @@ from autograder.course.grading.scoring import Graded, cell_name, scorer
 from autograder.course.grading.template import Assignment, Role, Settings, Template
 from autograder.marking import mark
 from autograder.questions import Question
+from autograder.report import Report
 from autograder.reviewing import Review, review
 from autograder.trials.cluster import Cluster
 from minimr.support.errors import InputError

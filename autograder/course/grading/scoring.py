@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.causes.report import Explanation, Report
 from autograder.cells.result import CellResult
 from autograder.confinement.choosing import Confinement, NewSandbox
 from autograder.course.checks import find_question
@@ -21,6 +20,7 @@ from autograder.course.grading.steps import Step, steps_of, with_hidden_tests
 from autograder.course.grading.template import Assignment, Role, Settings
 from autograder.marking import mark
 from autograder.questions import Question
+from autograder.report import Explanation, Report
 from autograder.sandbox.protocol import Failure, Workspace
 from autograder.trials.cluster import Cluster
 

@@ -7,6 +7,7 @@ from typing import Any
 from autograder.sandbox.protocol import Failure
 from minimr.support.templates import render
 
+NOT_ANSWERED = "not answered"  # the cause, where a stub is still there
 _MARKS = {True: "✓", False: "✗", None: "–"}
 
 
@@ -29,6 +30,7 @@ class Report:
 
     `errors` are those that the functions raised.
     `reckoning` says how the score came about, and `slips` are errors in the question's own code.
+    `excused` properties held only without a faulty part, and the question is about the `starred`.
     """
 
     title: str
@@ -38,6 +40,8 @@ class Report:
     errors: list[Failure] = field(default_factory=list)
     reckoning: str = ""
     slips: list[str] = field(default_factory=list)
+    excused: set[str] = field(default_factory=set)
+    starred: set[str] = field(default_factory=set)
 
     @property
     def passed(self) -> bool:
@@ -53,9 +57,14 @@ class Report:
         verdict = "all checks pass" if self.passed else f"{self.score:.0%} of the marks"
         return f"{self.title} – {verdict}"
 
+    def line(self, name: str) -> str:
+        """A property as the panel shows it."""
+        held = self.properties[name]
+        sign = "(✓)" if held and name in self.excused else _MARKS[held]
+        return f"{sign} {name}{' ★' if name in self.starred else ''}"
+
     def __str__(self) -> str:
-        lines = [self.heading]
-        lines += [f"  {_MARKS[held]} {name}" for name, held in self.properties.items()]
+        lines = [self.heading, *(f"  {self.line(name)}" for name in self.properties)]
         lines += [self.reckoning] if self.reckoning else []
         if why := self.explanation:
             lines += ["", why.headline]
@@ -70,7 +79,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         return render(
-            "autograder.causes",
+            "autograder",
             "panel.html.j2",
             report=self,
             marks=_MARKS,
