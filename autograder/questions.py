@@ -146,6 +146,7 @@ class Limits:
     keys: int | Function | None = None
     values: int | Function | None = None
     values_for_a_key: int | Function | None = None
+    bytes_of_a_value: int | Function | None = None
     bytes_kept: int | Function | None = None
 
 

@@ -117,14 +117,14 @@ class Terms(NamedTuple):
 
 
 def _terms(
-    records: Records, jump: Callable[[str], float], weighted: bool = False
+    records: Records, jump: Callable[[str], float], weighted: bool = False, whole: Any = sum
 ) -> dict[str, Terms]:
     terms = {page: Terms(rank, links, [], jump(page)) for page, (rank, links) in records.items()}
     for rank, links in records.values():
         weights = links if weighted else dict.fromkeys(links, 1)
         for link, weight in weights.items():
             terms.setdefault(link, Terms(0.0, [], [], jump(link)))
-            terms[link].shares.append(rank * weight / sum(weights.values()))
+            terms[link].shares.append(rank * weight / whole(weights.values()))
     return terms
 
 
@@ -228,6 +228,21 @@ def _mistakes(terms: Any, **options: Any) -> list[Mistake]:
         ),
         _VANISHING,
         *like(
+            "the teleport term is left out",
+            "Only the rank that comes along links is counted. Every page also gets its part of "
+            "the `1 - damping` that teleports.",
+            lambda t, d: d * t.received,
+            marks=0.25,
+        ),
+        *like(
+            "the old rank is added in",
+            "A page's own old rank is added to what it receives. That rank has gone out along its "
+            "links: start from 0.",
+            lambda t, d: (1 - d) * t.jump + d * (t.received + t.old),
+            lambda t, d: t.old + _right(t, d),
+            marks=0.25,
+        ),
+        *like(
             "the damping is fixed at 0.85",
             "It is right for a damping of 0.85 and no other. Use the `damping` that you are given.",
             lambda t, d: _right(t, 0.85),
@@ -258,10 +273,9 @@ who_links_here = MapReduceQuestion(
 # 2. The lab's job on raw lines
 
 
-def _lab_lines(graph: Graph, unit: float = 1.0) -> Records:
-    # Hadoop's own output ends a list of links with a comma. Here the unusual names' lines do.
+def _lab_lines(graph: Graph, unit: float = 1.0, end: str = "") -> Records:
     return {
-        page: as_line(unit * (1 + n % 3), links) + "," * (bool(links) and not page.isalpha())
+        page: as_line(unit * (1 + n % 3), links) + (end if links else "")
         for n, (page, links) in enumerate(graph.items())
     }
 
@@ -288,8 +302,7 @@ def _crashes_without_a_line(failure: Outcome) -> bool:
 def _trips_on_names(failure: Outcome) -> bool:
     graph = failure.case.data
     everyone = dict.fromkeys([*graph, *(link for links in graph.values() for link in links)])
-    # The new names keep a digit, so that their lines still end in a comma.
-    plain = {page: "page" + "x" * n + "0" * (not page.isalpha()) for n, page in enumerate(everyone)}
+    plain = {page: "page" + "x" * n for n, page in enumerate(everyone)}
     return failure.passes(failure.case.but({plain[p]: [plain[k] for k in graph[p]] for p in graph}))
 
 
@@ -309,7 +322,8 @@ lab_job = MapReduceQuestion(
     lab_round,
     {
         "ordinary graphs": _web,
-        "URLs, names like numbers, and a final comma": partial(_web, odd=True, self_links=True),
+        "URLs, self-links and names like numbers": partial(_web, odd=True, self_links=True),
+        "links that end in a comma": lambda rng, size: _web(rng, size).but(end=","),
         "dead ends, and pages that nothing links to": partial(_web, dead_ends=True, strays=True),
         "links to pages that have no line": _with_missing_pages,
         "very small ranks": _tiny_ranks,
@@ -345,6 +359,12 @@ lab_job = MapReduceQuestion(
             "and perhaps no dot. Read a rank with `float`, and write it with all its digits.",
             when=_trips_on_tiny_ranks,
         ),
+        Mistake(
+            "a final comma counts as a link",
+            '`"a,b,".split(",")` ends in an empty string. That is no link: do not send to it, and '
+            "do not count it when you share out the rank.",
+            when=lambda f: "end" in f.case.params and f.passes(f.case.but(end="")),
+        ),
     ],
 )
 
@@ -352,8 +372,8 @@ lab_job = MapReduceQuestion(
 # 3. Weighted PageRank
 
 
-def _weighted_terms(records: Records, weighted: bool = True) -> dict[str, Terms]:
-    return _terms(records, lambda page: 1 / len(records), weighted)
+def _weighted_terms(records: Records, weighted: bool = True, whole: Any = sum) -> dict[str, Terms]:
+    return _terms(records, lambda page: 1 / len(records), weighted, whole)
 
 
 def _fans(rng: Random, size: int) -> Case:
@@ -382,6 +402,16 @@ weighted = MapReduceQuestion(
             "as a link of weight 1.",
             like=_update(partial(_weighted_terms, weighted=False)),
             marks=0.25,
+        ),
+        *(
+            Mistake(
+                "weights are not turned into shares",
+                "A page gives out more or less than its rank. Each link's share is its weight "
+                "divided by the total of that page's weights.",
+                like=_update(partial(_weighted_terms, whole=whole)),
+                marks=0.25,
+            )
+            for whole in (len, max, lambda weights: 1)
         ),
         Mistake(
             "damping applied in the combiner too",
@@ -450,6 +480,14 @@ def _with_tolerance(rng: Random, size: int, **shape: Any) -> Case:
     return _web(rng, size, **shape).but(damping=rng.choice([0.4, 0.5]), tolerance=tolerance)
 
 
+def _at_the_edge(rng: Random, size: int) -> Case:
+    """A very small tolerance; or two pages whose ranks move by exactly that in one iteration."""
+    if size % 2:
+        return _web(rng, min(size, 5)).but(damping=0.2, tolerance=1.3e-8)
+    a, b = inputs.names(rng, 2)
+    return Case({a: [b], b: [a]}, damping=0.5, tolerance=0.75 / 2 ** rng.randint(1, 4))
+
+
 def _watches_the_total(failure: Outcome) -> bool:
     if (failure.problem, failure.round) != ("early", 1):
         return False
@@ -461,7 +499,7 @@ stop_rule = MapReduceQuestion(
     "A dead end keeps its rank, as if it linked to itself, and the new rank is `(1 - damping) / n "
     "+ damping × received`. The job stops once the pages' changes add up to less than `tolerance`.",
     keeping_round,
-    _kinds(_with_tolerance),
+    _kinds(_with_tolerance) | {"a tiny tolerance, or one that is met exactly": _at_the_edge},
     functions=("mapper", "reducer", "until"),
     records=_ranked,
     done=has_settled,
@@ -475,6 +513,14 @@ stop_rule = MapReduceQuestion(
             "Your rule watches the total rank, which is 1 from the start: one page's gain is "
             "another's loss. Add up the size of each page's own change.",
             when=_watches_the_total,
+        ),
+        Mistake(
+            "stops at exactly the tolerance",
+            "Your rule stops when the change equals `tolerance`. It has to be less.",
+            when=lambda f: (
+                f.problem == "early"
+                and f.passes(f.case.but(tolerance=f.case.params["tolerance"] * 0.999_999))
+            ),
         ),
     ],
 )

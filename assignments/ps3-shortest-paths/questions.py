@@ -90,6 +90,17 @@ def _detours(rng: Random, size: int, direct: int = 200, step: int = 2) -> Case:
     return Case(graph, source=next(iter(graph), None))
 
 
+def _far_detours(rng: Random, size: int, detours: Any) -> Case:
+    """The same, where the source's edges are huge, so that each gain is tiny beside the whole."""
+    case: Case = detours(rng, size)
+    source, widest = case.params["source"], detours is _wide_detours
+    far = {u: {v: w + 2**32 for v, w in edges.items()} for u, edges in case.data.items()}
+    return case.but(far if widest else case.data | {source: far[source]})
+
+
+_wide_detours = partial(_detours, direct=1, step=7)
+
+
 def _kinds(
     ordinary: Any = _roads,
     detours: Any = _detours,
@@ -102,7 +113,11 @@ def _kinds(
             ordinary, strays=True, dead_ends=True, self_links=True, odd=True
         ),
         "better routes with more edges": detours,
-        "unusual weights": partial(ordinary, weights=odd_weights),
+        "unusual weights": lambda rng, size: (
+            _far_detours(rng, size, detours)
+            if size in (3, 6)
+            else ordinary(rng, size, weights=odd_weights)
+        ),
     }
 
     def with_params(generate: Any, rng: Random, size: int) -> Case:
@@ -141,15 +156,6 @@ def _why(extend: Callable[..., float], word: str = "least") -> Any:
     return why
 
 
-def _stops_once_reached(failure: Outcome) -> bool:
-    """On a chain, the first route to each vertex is the only one. Does the rule work only there?"""
-    if failure.problem not in ("early", "late"):
-        return False
-    chain = {u: {v: 1} for u, v in pairwise("abcd")} | {"d": {}}
-    limit = {"limit": 3} if "limit" in failure.case.params else {}
-    return failure.passes(failure.case.but(chain, source="a", **limit))
-
-
 def _loses_edges(failure: Outcome) -> bool:
     had = [key for key, node in failure.expected if node[-1]]
     now = [node[-1] for key, node in failure.got if key in had and isinstance(node, tuple) and node]
@@ -170,12 +176,6 @@ def _mistakes(oracle: Any) -> list[Mistake]:
             "Every edge counts as 1 in your result. Each has a weight of its own.",
             like=partial(oracle, weighted=False),
             marks=0.25,
-        ),
-        Mistake(
-            "stopping once every vertex is reached",
-            "Your rule works where each vertex is reached once and for all. But a better route may "
-            "come later, and some vertices are never reached. Stop when nothing at all changes.",
-            when=_stops_once_reached,
         ),
         Mistake(
             "the edges are not re-emitted",
@@ -249,6 +249,16 @@ stopovers = MapReduceQuestion(
             marks=0.5,
         ),
         Mistake(
+            "the stopover is in the wrong place",
+            "You charge a stopover only for leaving the source. That is the one free boarding.",
+            like=_relaxing(
+                lambda v, minutes, weight, source, stopover: (
+                    minutes + weight + stopover * (v == source)
+                )
+            ),
+            marks=0.5,
+        ),
+        Mistake(
             "stopovers left out",
             "You add the legs alone. Each change from one leg to the next costs `stopover`.",
             like=_relaxing(lambda vertex, minutes, weight, **params: minutes + weight),
@@ -270,12 +280,24 @@ widest_path = MapReduceQuestion(
     "A route is as wide as its narrowest edge. After k iterations a vertex has the greatest "
     "width over routes of up to k edges, else 0. The job stops when nothing changes.",
     widths_round,
-    _kinds(detours=partial(_detours, direct=1, step=7)),
+    _kinds(detours=_wide_detours),
     functions=("mapper", "reducer", "until"),
     records=lambda graph, source: _from_source(graph, source, inf, 0),
     why=_why(_narrowest, "greatest"),
     mistakes=[
         *_mistakes(_relaxing(_narrowest, max, 0)),
+        Mistake(
+            "widths are added up",
+            "You add an edge's width to the route's. A route is as wide as its narrowest edge.",
+            like=_relaxing(lambda v, width, weight, **params: width + weight, max, 0),
+            marks=0.25,
+        ),
+        Mistake(
+            "the narrowest route is kept",
+            "Along a route the narrowest edge counts, but of several routes the widest wins.",
+            like=_relaxing(_narrowest, min, 0),
+            marks=0.25,
+        ),
         Mistake(
             "only the last edge counts",
             "You take a route's width from its last edge. A narrow edge earlier on limits it too.",

@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 from math import inf
 from random import Random
 from typing import Any
+from zlib import crc32
 
 from autograder import Case, Mistake, PregelQuestion, Thrift, inputs
 from autograder.trials import Outcome
@@ -55,7 +56,7 @@ def surpluses(graph: Graph) -> dict[str, float]:
 
 def ages_of(graph: Graph) -> dict[str, int]:
     """Made-up ages, which are the starting values."""
-    return {person: max(0, 7 * sum(person.encode()) % 91 - 20) for person in graph}
+    return {person: max(0, crc32(person.encode()) % 111 - 20) for person in graph}
 
 
 def mean_ages(graph: Graph) -> dict[str, float | None]:
@@ -66,8 +67,8 @@ def mean_ages(graph: Graph) -> dict[str, float | None]:
     return means
 
 
-def trust_after(graph: Graph, rounds: int) -> dict[str, float]:
-    trust = dict.fromkeys(graph, 1.0)
+def trust_after(graph: Graph, rounds: int, start: float = 1.0) -> dict[str, float]:
+    trust = dict.fromkeys(graph, start)
     for _ in range(rounds):
         received = dict.fromkeys(graph, 0.0)
         for source, edges in graph.items():
@@ -135,11 +136,14 @@ _LEFT_OUT = Mistake(
 # 1. The heaviest edge in
 
 
-def _last_of_the_heaviest(graph: Graph) -> dict[str, Any]:
-    offers = {
-        vertex: [(graph[u][vertex], u) for u in sources_of(graph, vertex)] for vertex in graph
-    }
-    return {vertex: max(own)[1] if own else None for vertex, own in offers.items()}
+def _chosen_by(choose: Any, key: Any = None) -> Any:
+    """An oracle that chooses among each vertex's incoming (weight, name)."""
+
+    def oracle(graph: Graph) -> dict[str, Any]:
+        offers = {v: [(graph[u][v], u) for u in sources_of(graph, v)] for v in graph}
+        return {v: choose(own, key=key)[1] if own else None for v, own in offers.items()}
+
+    return oracle
 
 
 heaviest_edge = PregelQuestion(
@@ -153,8 +157,23 @@ heaviest_edge = PregelQuestion(
         Mistake(
             "ties go the wrong way",
             "Among equally heavy edges you pick the last name. The question asks for the first.",
-            like=_last_of_the_heaviest,
-        )
+            like=_chosen_by(max),
+        ),
+        Mistake(
+            "the lightest edge is chosen",
+            "You pick the edge with the least weight. The question asks for the greatest.",
+            like=_chosen_by(min),
+            marks=0.5,
+        ),
+        *(
+            Mistake(
+                "chosen by name, not by weight",
+                "The names decide, and the weights do not. Tuples compare by their first item.",
+                like=_chosen_by(choose, key=lambda offer: offer[1]),
+                marks=0.25,
+            )
+            for choose in (min, max)
+        ),
     ],
 )
 
@@ -164,7 +183,8 @@ heaviest_edge = PregelQuestion(
 
 def _with_depots(rng: Random, size: int, **shape: Any) -> Case:
     case = _network(rng, size, **shape)
-    return case.but(depots=list(case.data)[: size - size // 4 : max(1, size // 2)])
+    step = min(6, max(1, size // 2))
+    return case.but(depots=list(case.data)[: size - size // 4 : step])
 
 
 def _late_ties(rng: Random, size: int) -> Case:
@@ -182,6 +202,26 @@ def _only_the_depot_is_wrong(failure: Outcome) -> bool:
     depots = failure.case.params["depots"]
     return failure.problem == "wrong" and all(
         vertex in want and got.get(vertex) in [(want[vertex][0], depot) for depot in depots]
+        for vertex in failure.keys
+    )
+
+
+def _first_to_arrive(graph: Graph, depots: list[str]) -> dict[str, Any]:
+    found = latest = {depot: (0, depot) for depot in depots}
+    while latest:
+        offers = [
+            (v, (d + w, depot)) for u, (d, depot) in latest.items() for v, w in graph[u].items()
+        ]
+        latest = {v: offer for v, offer in sorted(offers, reverse=True) if v not in found}
+        found = found | latest
+    return {vertex: found.get(vertex, (inf, None)) for vertex in graph}
+
+
+def _names_no_depot(failure: Outcome) -> bool:
+    want, got = dict(failure.expected), dict(failure.got)
+    others = failure.case.data.keys() - set(failure.case.params["depots"])
+    return failure.problem == "wrong" and all(
+        vertex in want and got.get(vertex) in [(want[vertex][0], other) for other in others]
         for vertex in failure.keys
     )
 
@@ -206,6 +246,17 @@ nearest_depot = PregelQuestion(
             "The distance is right and the depot is not. Of equally near depots, the one whose "
             "name sorts first has to win, in whatever order or superstep their offers arrive.",
             when=_only_the_depot_is_wrong,
+        ),
+        Mistake(
+            "the first offer is final",
+            "A vertex keeps the best of the first offers that reach it. A route with more edges "
+            "arrives later, and may be shorter.",
+            like=_first_to_arrive,
+        ),
+        Mistake(
+            "the wrong name is passed on",
+            "The distance is right, and the name is not a depot's. Pass on the name that you got.",
+            when=_names_no_depot,
         ),
     ],
 )
@@ -236,6 +287,22 @@ above_average = PregelQuestion(
             like=incomes,
             marks=0.5,
         ),
+        Mistake(
+            "payments out are counted",
+            "You add up what a vertex pays. Its income is what others pay to it.",
+            like=lambda graph: surpluses(
+                {v: {u: graph[u][v] for u in sources_of(graph, v)} for v in graph}
+            ),
+            marks=0.25,
+        ),
+        Mistake(
+            "the total is not divided",
+            "You take away the total of all the incomes. The question asks for their average.",
+            like=lambda graph: {
+                v: own - sum(incomes(graph).values()) for v, own in incomes(graph).items()
+            },
+            marks=0.5,
+        ),
         _LEFT_OUT,
     ],
 )
@@ -257,7 +324,7 @@ def _why_mean(graph: Graph, person: str) -> str:
 
 
 def _celebrities(rng: Random, size: int) -> Case:
-    people = inputs.names(rng, 2 * size)
+    people = inputs.names(rng, 4 * size)
     return Case(dict.fromkeys(people, people[:2]))
 
 
@@ -328,6 +395,13 @@ trust = PregelQuestion(
             "Every edge gets an equal share. Shares should follow the weights.",
             like=lambda graph, rounds: trust_after(_unweighted(graph), rounds),
             marks=0.25,
+        ),
+        Mistake(
+            "an update in superstep 0",
+            "Everyone starts from 0.2 in your result. No message has arrived in superstep 0, so "
+            "that is too early to work out a new value.",
+            like=partial(trust_after, start=0.2),
+            marks=0.5,
         ),
         Mistake(
             "halts while neighbours still need its rank",

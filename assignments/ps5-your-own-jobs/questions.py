@@ -70,7 +70,7 @@ def les_miserables() -> list[tuple[str, str]]:
 
 def _receipts(rng: Random, size: int, prices: int = 99) -> Case:
     shops = inputs.names(rng, size // 15 + 2)
-    numbers = rng.sample(range(100, 9999), size)
+    numbers = rng.sample(range(100, 9999), 6 * size if size > 20 else size)
     return Case([(number, (rng.choice(shops), rng.randint(1, prices))) for number in numbers])
 
 
@@ -87,7 +87,8 @@ def _share_of_all_shops(records: Records) -> dict[int, float]:
 takings = MapReduceQuestion(
     "Shares of the takings",
     "For each receipt, the value is its amount divided by the total of its own shop. "
-    "No shuffle may hold more than half as many values as there are receipts.",
+    "No shuffle may hold more than half as many values as there are receipts, or a value of over "
+    "100 bytes.",
     share_of_takings,
     {
         "ordinary receipts": _receipts,
@@ -95,7 +96,7 @@ takings = MapReduceQuestion(
         "fractions, and tiny and huge amounts": _odd_receipts,
     },
     jobs=2,
-    limits=Limits(values=lambda records: len(records) // 2),
+    limits=Limits(values=lambda records: len(records) // 2, bytes_of_a_value=100),
     mistakes=[
         Mistake(
             "one total for all shops",
@@ -140,7 +141,7 @@ def _always_second(rng: Random, size: int) -> Case:
 
 
 def _long_list(rng: Random, size: int) -> Case:
-    return _text(rng, size, 0, 40).but(k=12)
+    return _text(rng, size, int(size < 5), 40).but(k=12)
 
 
 def _ties_from_the_end(records: Records, k: int) -> dict[str, Records]:
@@ -242,6 +243,15 @@ next_word = MapReduceQuestion(
             marks=0.25,
         ),
         Mistake(
+            "counts are overwritten",
+            "Each different word that follows counts once. `dict.update` replaces a count, and a "
+            "set forgets it: add the counts up.",
+            like=lambda records: chances_of_the_next_word(
+                [(0, " ".join(pair)) for pair in _counted_pairs(records)]
+            ),
+            marks=0.5,
+        ),
+        Mistake(
             "a pair counts once in a line",
             "A pair of words that comes twice in one line counts twice.",
             like=_once_for_each_line,
@@ -306,6 +316,13 @@ largest_rise = MapReduceQuestion(
             "the largest starts at 0",
             "If a river only falls, its largest rise is below 0. Start from its first difference.",
             like=_never_below_zero,
+            marks=0.5,
+        ),
+        Mistake(
+            "the largest starts at 0",
+            "A river that only falls, or has one reading, comes out as 0. Start with no rise at "
+            "all.",
+            like=lambda records: {row[0]: 0 for _, row in records} | _never_below_zero(records),
             marks=0.5,
         ),
         Mistake(

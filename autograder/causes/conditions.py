@@ -60,9 +60,9 @@ def combining(inquiry: Inquiry) -> Cause | None:
             )
         if failure.problem == "wrong" and inquiry.mended_by(combine=0):
             return Cause(
-                "the combiner counts its inputs",
-                "The combiner is right the first time and wrong on its own output, as if each "
-                "value it gets stood for one record. A value may already stand for many.",
+                "the combiner is wrong on its own output",
+                "The combiner is right the first time, and wrong when it runs again. It has to "
+                "read whatever it emits, and a value that it gets may already stand for many.",
                 evidence,
             )
     if times and inquiry.mended_by(combine=0):
@@ -76,35 +76,54 @@ def combining(inquiry: Inquiry) -> Cause | None:
     return None
 
 
-def order_of_arrival(inquiry: Inquiry) -> Cause | None:
-    failure = inquiry.smallest
-    if failure.problem not in ("wrong", "error"):
+def order_assumed(inquiry: Inquiry) -> Cause | None:
+    """Whether every failure goes when the values arrive in some other order."""
+    if inquiry.problem not in ("wrong", "error"):
         return None
-    others = [order for order in _ORDERS if order != failure.trial.conditions.order]
-    tried = {order: failure.again(order=order) for order in others}
-    passing = [order for order, outcome in tried.items() if not outcome.problem]
-    if passing and all(
-        any(each.passes(order=order) for order in _ORDERS) for each in inquiry.larger
-    ):
+    helpful = next((order for order in _ORDERS if inquiry.smallest.passes(order=order)), None)
+    if helpful and all(any(each.passes(order=o) for o in _ORDERS) for each in inquiry.larger):
         return Cause(
             "value order assumed",
             "The answer depends on the order in which values or messages arrive, and no order is "
             "promised. Never pick one by its position, or let a later one replace an earlier: go "
             "by its value or a tag, or sort them.",
-            [("It passes", f"when they arrive in {passing[0]} order")],
-        )
-    changed = [order for order, outcome in tried.items() if _differ(outcome, failure)]
-    original = inquiry.original
-    changes_too = (_differ(original.again(order=order), original) for order in _ORDERS)
-    if changed and failure.problem == "wrong" and any(changes_too):
-        return Cause(
-            "only some of the values count",
-            "The result changes with the order in which values or messages arrive, and no order "
-            "is promised. They do not all count alike, as when a loop overwrites what it should "
-            "add to or stops too soon, or one is picked by its position.",
-            [("It gives another answer", f"when they arrive in {changed[0]} order")],
+            [("It passes", f"when they arrive in {helpful} order")],
         )
     return None
+
+
+def order_matters(inquiry: Inquiry) -> Cause | None:
+    def other_order(failure: Outcome) -> str | None:
+        return next((o for o in _ORDERS if _differ(failure.again(order=o), failure)), None)
+
+    if (
+        inquiry.problem == "wrong"
+        and other_order(inquiry.original)
+        and (order := other_order(inquiry.smallest))
+    ):
+        return Cause(
+            "the values do not all count alike",
+            "The result changes with the order in which values or messages arrive, so they are not "
+            "treated alike. A loop may overwrite what it should add to, or stop too soon, or one "
+            "value may be picked by its position.",
+            [("It gives another answer", f"when they arrive in {order} order")],
+        )
+    return None
+
+
+def one_message_counts(inquiry: Inquiry) -> Cause | None:
+    failures = inquiry.failures
+    if inquiry.tester.shape.jobs or inquiry.problem != "wrong" or len(failures) < 3:
+        return None
+    if any(each.meter.largest_group < 2 for each in failures):
+        return None
+    if any(_differ(each.again(order="only the first"), each) for each in failures):
+        return None
+    return Cause(
+        "several messages count as one",
+        "It goes wrong only when a vertex gets several messages in one superstep, and the result "
+        "is the same if it is given just one of them. Each message has to count.",
+    )
 
 
 def sharing_out(inquiry: Inquiry) -> Cause | None:

@@ -13,33 +13,42 @@ _TELLING: list[Experiment] = [
     stopping.broken_rule,
     following.ignored_by_the_engine,
     following.printed_pairs,
+    shapes.unreadable,
     shapes.wrong_form,
     foreseen,
     plain.never_halting,
     conditions.combining,
     shapes.empty_key,
-    conditions.order_of_arrival,
     conditions.left_state,
+    following.last_group,
     conditions.sharing_out,
     other_inputs.misreading,
+    shapes.changed_in_passing,
+    other_inputs.stumbling_block,
+    conditions.order_assumed,
+    other_inputs.fixed_param,
     stopping.miscounting,
     following.silent_vertices,
     following.asleep,
-    other_inputs.stumbling_block,
+    conditions.one_message_counts,
+    following.gives_up,
 ]
 
 # These only say how the output is wrong. A line at fault may say more.
 _DESCRIBING: list[Experiment] = [
     shapes.wrong_pairs,
+    conditions.order_matters,
     following.lost_key,
+    shapes.too_many_or_few,
     following.value_not_kept,
     shapes.wrong_items,
     shapes.wrong_numbers,
     plain.unforeseen_value,
     stopping.wrong_measure,
+    following.only_the_named,
     other_inputs.too_large,
 ]
-_LAST_RESORTS: list[Experiment] = [shapes.one_sided, shapes.one_field]
+_LAST_RESORTS: list[Experiment] = [following.never_told, shapes.one_sided, shapes.one_field]
 
 
 def likely_cause(inquiry: Inquiry) -> Cause | None:

@@ -11,7 +11,7 @@ from autograder.trials.cluster import Stopped
 from autograder.trials.outcome import Outcome, Trial
 from autograder.trials.properties import ALONE, FULL_SIZE, Properties
 
-MOST_EXCHANGES = 1_500  # with the sandboxes. A count, unlike a clock, gives the same every time
+MOST_EXCHANGES = 1_200  # with the sandboxes. A count, unlike a clock, gives the same every time
 SECONDS = 0.2  # for an edit may make a loop endless
 MOST_STALLS = 2
 
@@ -24,7 +24,7 @@ def line_at_fault(inquiry: Inquiry) -> Cause | None:
     cluster = inquiry.tester.cluster
     usual_seconds, cluster.seconds = cluster.seconds, min(cluster.seconds, SECONDS)
     try:
-        line = _search(inquiry)
+        line = _search(inquiry) if len(inquiry.smallest.case.data) <= FULL_SIZE else None
     except Stopped:
         return None
     finally:

@@ -104,6 +104,7 @@ def _unusual_conditions(failure: Outcome) -> str:
         "order": f"{'messages' if pregel else 'values'} arrive in {now.order} order",
         "combine": f"the combiner runs {int(now.combine)} times" * failure.tester.shape.combines,
         "memory": memories.get(now.memory, ""),
+        "second_run": "another input was run just before",
         "retry": "a task crashes and is run again",
     }
     changed = [name for name in notes if getattr(now, name) != getattr(usual, name)]

@@ -86,6 +86,76 @@ def asleep(inquiry: Inquiry) -> Cause | None:
     )
 
 
+def gives_up(inquiry: Inquiry) -> Cause | None:
+    """Whether the program always ends in the same superstep when it is wrong, and sooner if not."""
+    ends = {failure.round for failure in inquiry.failures}
+    if not isinstance(inquiry.question, PregelQuestion) or inquiry.problem != "wrong":
+        return None
+    if len(inquiry.smallest.case.data) < 4 or max(ends) - min(ends) > 1 or min(ends) < 4:
+        return None
+    if not inquiry.passing or not any(each.round < min(ends) for each in inquiry.passing):
+        return None
+    return Cause(
+        "gives up after a fixed number of supersteps",
+        f"Wherever it is wrong, the run ends after about {max(ends)} supersteps, with work still "
+        "to "
+        "do. No fixed number is enough for every graph: go on for as long as anything changes.",
+    )
+
+
+def never_told(inquiry: Inquiry) -> Cause | None:
+    def has_one(failure: Outcome) -> bool:
+        told = {
+            turn.vertex for turn in failure.again(explain=True).meter.turns if turn.inbox != "[]"
+        }
+        return any(
+            key in edges for key in set(failure.keys) - told for edges in failure.case.data.values()
+        )
+
+    if _own_turns(inquiry.detailed) and all(map(has_one, inquiry.failures)):
+        return Cause(
+            "a vertex is never told",
+            "An edge leads to a vertex that is wrong, and yet no message ever reaches it. Check "
+            "when a vertex sends, and whether it sends along every one of its edges.",
+        )
+    return None
+
+
+def only_the_named(inquiry: Inquiry) -> Cause | None:
+    """Whether the only wrong keys are those that a param names, such as the source."""
+
+    def are_named(failure: Outcome, name: str) -> bool:
+        named = failure.params.get(name)
+        named = named if isinstance(named, list) else [named]
+        return bool(failure.keys) and all(key in named for key in failure.keys)
+
+    for name in inquiry.smallest.params if len(inquiry.failures) > 2 else ():
+        if inquiry.problem == "wrong" and all(are_named(each, name) for each in inquiry.failures):
+            return Cause(
+                f"wrong only for the {name}",
+                f"Every result is right except for what `{name}` names. That needs handling of its "
+                "own: check what value it starts with, and whether it keeps it.",
+            )
+    return None
+
+
+def last_group(inquiry: Inquiry) -> Cause | None:
+    jobs = inquiry.tester.shape.jobs
+    if not (jobs and jobs[-1].never_ends) or inquiry.problem != "wrong":
+        return None
+    if all(
+        each.keys == each.missing and 0 < len(each.keys) <= each.trial.conditions.reducers
+        for each in inquiry.failures
+    ):
+        return Cause(
+            "a task's last result is never emitted",
+            "Each reduce task loses one result. Your reducer emits a result when the next key "
+            "shows that it is complete, and after the last key there is none. Emit that one in "
+            "`cleanup`.",
+        )
+    return None
+
+
 def value_not_kept(inquiry: Inquiry) -> Cause | None:
     """Whether the wrong vertices had their answers and lost them, or never had a new value."""
     if not _own_turns(inquiry.detailed) or len(inquiry.larger) < 2:
@@ -134,7 +204,8 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
             "The reducer is called, and nothing ever comes out of it. Is its `yield` missing, or "
             "under a condition that the values shown never meet?",
         )
-    if len(failures) > 2 and _stay_apart(failures) and _have_to_meet(failures[-1]):
+    by_key_alone = not inquiry.tester.shape.jobs[0].steers
+    if len(failures) > 2 and by_key_alone and _stay_apart(failures) and _have_to_meet(failures[-1]):
         return Cause(
             "records never meet",
             "Every group has just one value, on every input, so what has to come together never "
@@ -159,12 +230,6 @@ def lost_key(inquiry: Inquiry) -> Cause | None:
             "the reducer gives nothing for a group",
             "All that comes out is right. But for some keys the reducer is called and yields "
             "nothing. Check the condition on its `yield` against the values shown.",
-        )
-    if fates == {"extra"}:
-        return Cause(
-            "keys that should not come out",
-            "All that should come out is right, but so do other keys. Either the mapper should "
-            "not emit them, or the reducer should yield nothing for them.",
         )
     return None
 

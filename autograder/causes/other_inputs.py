@@ -45,6 +45,7 @@ _STUMBLING_BLOCKS: dict[str, r.Reshape] = {
     "two weights or totals tie": r.of_graphs(r.no_ties),
     "the text has capitals": r.of_texts(str.lower),
     "the text has punctuation": r.of_texts(r.no_punctuation),
+    "a text has a tab or a line break": r.of_texts(lambda text: re.sub(r"[\t\n]", " ", text)),
     "a text is empty or has extra spaces": r.of_records(r.single_spaces),
     "a text has the same word twice": r.of_texts(r.no_repeated_words),
     "two records have the same value": r.of_records(r.no_repeated_records),
@@ -52,12 +53,13 @@ _STUMBLING_BLOCKS: dict[str, r.Reshape] = {
     "a number is 0": r.of_numbers(lambda number: number or 1),
     "a number is below 0": r.of_numbers(abs),
     "a number has a fraction": r.of_numbers(ceil),
-    "a number is very large": r.of_numbers(lambda number: min(number, 99)),
-    "a text has a tab or a line break": r.of_texts(lambda text: re.sub(r"[\t\n]", " ", text)),
+    "a number is very large": r.of_numbers(lambda number: min(number, 10**5)),
+    "numbers sort differently as text, where 10 comes before 9": r.one_length,
+    "a pair has the larger name first": r.of_records(r.pairs_in_order),
     "a word is very short": r.of_texts(
         lambda text: re.sub(r"(?<!\S)\S\S?(?!\S)", r"\g<0>xx", text)
     ),
-    "a name is other than small letters": r.plain_names,
+    "a name is unusual: like a number, with capitals, or part of another": r.plain_names,
 }
 
 
@@ -106,6 +108,8 @@ def stumbling_block(inquiry: Inquiry) -> Cause | None:
     if len(failures) < 3:
         return None
     for feature, reshape in _STUMBLING_BLOCKS.items():
+        if reshape is r.plain_names and vars(inquiry.question).get("lines"):
+            continue  # the question makes the lines, and more in them may change with the names
         is_the_cause = all(_passes_without(each, reshape) for each in failures)
         if is_the_cause and _never_fails_without(inquiry, reshape):
             return Cause(
@@ -117,10 +121,31 @@ def stumbling_block(inquiry: Inquiry) -> Cause | None:
     return None
 
 
+def fixed_param(inquiry: Inquiry) -> Cause | None:
+    """Whether all the failures go for one value of a param, and for no other."""
+    for name, given in inquiry.smallest.case.params.items():
+        if type(given) not in (int, float):
+            continue
+        usual = {2, 3, 4, 5} if type(given) is int else {0.5, 0.85}
+        seen = {each.case.params.get(name, 0) for each in inquiry.others} - {0, 1}
+        fitting = [
+            value
+            for value in sorted(usual | seen)
+            if all(each.passes(each.case.but(**{name: value})) for each in inquiry.failures)
+        ]
+        if len(fitting) == 1 and len(inquiry.failures) > 2:
+            return Cause(
+                f"right for one {name} only",
+                f"Your answer is right when `{name}` is {fitting[0]}, and for no other value that "
+                "was tried. Look for a fixed number in your code, which should follow the input.",
+            )
+    return None
+
+
 def too_large(inquiry: Inquiry) -> Cause | None:
     """Whether only larger inputs fail, and what they need more of."""
     failure, passing = inquiry.smallest, inquiry.passing
-    if inquiry.original.tested != LARGER or len(inquiry.larger) > 1 or not passing:
+    if inquiry.original.tested != LARGER or not passing or len(failure.case.data) < 4:
         return None
     if isinstance(inquiry.question, PregelQuestion) and failure.meter.largest_group < 3:
         needs = "a change has to travel a long way"

@@ -6,7 +6,6 @@ from autograder.causes.inquiry import Cause, Inquiry
 from autograder.chaining import SIDE_ADVICE
 from autograder.questions import PregelQuestion
 from autograder.report import NOT_ANSWERED
-from autograder.trials.outcome import Outcome
 from minimr.support.errors import Code
 
 _STUB = Cause(
@@ -119,36 +118,49 @@ def over_budget(inquiry: Inquiry) -> Cause | None:
         )
     if isinstance(inquiry.question, PregelQuestion):
         return _RESENDS
-    if failure.over == "bytes_kept":
-        return Cause(
-            "the reducer keeps what it is given",
-            "The answers are right, but your reducer piles up values from call to call. Keys reach "
-            "it in sorted order, so it can deal with each as it comes, and keep only a few "
-            "numbers.",
-        )
-    limit = vars(inquiry.question)["limits"].values_for_a_key
-    combining_helps = failure.over == "values" or (
-        failure.over == "values_for_a_key" and limit != 1
+    shape, limits = inquiry.tester.shape, vars(inquiry.question)["limits"]
+    # One value for a key from each map task is what a combiner gives.
+    if_combined = failure.meter.most_keys * failure.trial.conditions.tasks
+    would_fit = {
+        "values": len(shape.jobs) > 1 and if_combined < failure.meter.busiest_round / 2,
+        "values_for_a_key": limits.values_for_a_key != 1,
+    }
+    return (
+        _UNCOMBINED if would_fit.get(failure.over) and not shape.combines else _OVER[failure.over]
     )
-    if combining_helps and not inquiry.tester.shape.combines and _fits_if_combined(failure):
-        return Cause(
-            "nothing is combined",
-            "The answers are right, and so are the keys. But each map task sends a key many "
-            "values. Let a combiner, or a mapper that is a class, make one of them.",
-        )
-    return Cause(
+
+
+_UNCOMBINED = Cause(
+    "nothing is combined",
+    "The answers are right, but each map task sends a key many values. Let a combiner, or a mapper "
+    "that is a class, make one of them.",
+)
+_OVER = {
+    "keys": Cause(
+        "too many keys",
+        "The answers are right, but your keys say too much. Move some of it into the values.",
+    ),
+    "values": Cause(
         "too much is shuffled",
-        "The answers are right, but they are not reached in the way that this question is about. "
-        "Look again at what it says the keys and the values should be.",
-    )
-
-
-def _fits_if_combined(failure: Outcome) -> bool:
-    """Whether one value for each key from each map task would be much less."""
-    meter = failure.meter
-    return meter.most_keys * failure.trial.conditions.tasks < meter.busiest_round
-
-
+        "The answers are right, but a job with a reducer shuffles all that its mapper emits. Send "
+        "only totals that way. A job with no reducer shuffles nothing, and can use side data.",
+    ),
+    "values_for_a_key": Cause(
+        "too many values for a key",
+        "The answers are right, but too many values meet at one key. Either more has to be "
+        "combined before the shuffle, or more has to go into the key.",
+    ),
+    "bytes_of_a_value": Cause(
+        "records are packed into one value",
+        "The answers are right, but a list of records is as much traffic as the records "
+        "themselves.",
+    ),
+    "bytes_kept": Cause(
+        "the reducer keeps what it is given",
+        "The answers are right, but your reducer piles up values from call to call. Keys reach it "
+        "in sorted order, so it can deal with each as it comes, and keep only a few numbers.",
+    ),
+}
 _RESENDS = Cause(
     "resends without improvement",
     "Vertices go on sending when they have nothing new to say, and each message wakes its "

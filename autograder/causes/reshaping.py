@@ -42,6 +42,15 @@ def of_numbers(change: Callable[[float], float]) -> Reshape:
     return lambda case: of_graphs(changed)(in_records(case))
 
 
+def one_length(case: Case) -> Case:
+    """All whole numbers made equally long, if any two of them are in another order as text."""
+    values = case.data.values() if isinstance(case.data, dict) else [v for _, v in case.data]
+    whole = [int(digits) for digits in re.findall(r"(?<![\w.'])\d+(?![\w.'])", repr(list(values)))]
+    if sorted(whole) == sorted(whole, key=str):
+        return case
+    return of_numbers(lambda number: number + 10**12 if isinstance(number, int) else number)(case)
+
+
 def plain_names(case: Case) -> Case:
     """A graph whose names are two small letters, which sort as the old names did."""
     if not isinstance(case.data, dict):
@@ -144,3 +153,10 @@ def no_repeated_records(records: list[Any]) -> list[Any]:
 def single_spaces(records: list[Any]) -> list[Any]:
     tidy = [(key, " ".join(v.split()) if isinstance(v, str) else v) for key, v in records]
     return [(key, value) for key, value in tidy if value != ""]
+
+
+def pairs_in_order(records: list[Any]) -> list[Any]:
+    def is_a_pair(value: Any) -> bool:
+        return isinstance(value, tuple) and [type(part) for part in value] == [str, str]
+
+    return [(key, tuple(sorted(value)) if is_a_pair(value) else value) for key, value in records]

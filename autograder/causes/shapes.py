@@ -1,11 +1,13 @@
 """Experiments that compare the shape of the output with the expected one, on every failure."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from math import inf
 from typing import Any
 
 from autograder.causes.differences import Difference, differences, wrong_values
 from autograder.causes.inquiry import Cause, Inquiry
+from autograder.questions import MapReduceQuestion
 from autograder.trials.comparing import COLLECTIONS, by_key, matched, rounded, spelled, unmatched
 from autograder.trials.outcome import Outcome
 from autograder.wording import at_length
@@ -87,6 +89,11 @@ _FORMS: list[tuple[Test, str, str]] = [
 ]
 _SHAPES: list[tuple[Test, str, str]] = [
     (
+        lambda want, have: want == 0 and have is None,
+        "a 0 is taken for nothing",
+        "{place} is `None` just where it should be 0. In an `if`, 0 counts as false.",
+    ),
+    (
         lambda want, have: isinstance(want, (*COLLECTIONS, Mapping)) and want and not have,
         "a part is lost",
         "{place} comes out empty, and the rest is right. Follow it from the input: is it sent on, "
@@ -137,6 +144,67 @@ def _everywhere(inquiry: Inquiry) -> tuple[str, str]:
     return "The cause fits", f"every wrong result, on {len(inquiry.failures)} failing input(s)"
 
 
+def unreadable(inquiry: Inquiry) -> Cause | None:
+    """Whether the values are so far from the form that was asked for that `tidy` fails on them."""
+    tidy = inquiry.question.tidy
+    values = [value for each in inquiry.failures for key, value in each.got if key in each.keys]
+    if not tidy or not values or inquiry.problem != "wrong":
+        return None
+    for value in values:
+        with suppress(Exception):
+            tidy(value)
+            return None
+    return Cause(
+        "a value in another form",
+        "Your values do not have the form that the question asks for, so they cannot be read back. "
+        "Set yours beside the expected one, part by part.",
+    )
+
+
+def changed_in_passing(inquiry: Inquiry) -> Cause | None:
+    """Whether all that is wrong is one part of a record, which an iteration should only hand on."""
+    paths = {each.path[:1] for each in _all_differences(inquiry)}
+    if (
+        len(paths) != 1
+        or not (path := paths.pop())
+        or not isinstance(inquiry.question, MapReduceQuestion)
+    ):
+        return None
+    for failure in inquiry.failures:
+        given = failure.given if inquiry.question.iterated else None
+        parts = [(given.get(key), value) for key, value in failure.expected] if given else []
+        if not parts or not all(
+            isinstance(old, tuple) and old[path[0]] == new[path[0]] for old, new in parts
+        ):
+            return None
+    return Cause(
+        "a part that should stay as it is changes",
+        f"Only `value[{path[0]}]` is wrong, and it should come out just as it went in. Check that "
+        "it "
+        "is sent on, that the reducer keeps it, and that no line changes it.",
+        [_everywhere(inquiry)],
+    )
+
+
+def too_many_or_few(inquiry: Inquiry) -> Cause | None:
+    if inquiry.problem != "wrong" or not inquiry.smallest.keys:
+        return None
+    sides = {tuple(map(bool, unmatched(each.expected, each.got))) for each in inquiry.failures}
+    if sides == {(False, True)}:
+        return Cause(
+            "pairs that should not come out",
+            "All that should come out is right, but other pairs come out too. Read again for which "
+            "cases the question wants nothing, and yield nothing for those.",
+        )
+    if sides == {(True, False)} and any(each.got for each in inquiry.failures):
+        return Cause(
+            "pairs are missing",
+            "All that comes out is right, but some pairs do not. They are never sent, or are "
+            "filtered out, or are overwritten by another with the same name.",
+        )
+    return None
+
+
 def wrong_form(inquiry: Inquiry) -> Cause | None:
     found = _all_differences(inquiry)
     if cause := _first_that_fits(inquiry, _FORMS):
@@ -184,7 +252,7 @@ def one_sided(inquiry: Inquiry) -> Cause | None:
 def _patterns(numbers: list[tuple[float, float]]) -> Iterator[tuple[str, str]]:
     if all(same(-want, have) for want, have in numbers):
         yield "the wrong sign", "has the right size and the wrong sign"
-    if all(have == want // 1 or have == float(f"{want:.0f}") for want, have in numbers):
+    if all(have % 1 == 0 and abs(have - want) < 1 for want, have in numbers):
         yield "fractions are lost", "has lost its fraction, as `//`, `int` and `round` make it do"
     factors = [have / want if want else 0 for want, have in numbers]
     if factors[0] and all(same(factor, factors[0]) for factor in factors):

@@ -8,6 +8,7 @@ from autograder.questions import Case
 from autograder.trials.outcome import Conditions, Outcome
 
 TRIES = 120
+MOST_EXCHANGES = 700  # with the sandboxes
 STALLED_TRIES = 1  # each of these costs a whole time limit
 
 
@@ -16,11 +17,12 @@ def shrink(failure: Outcome) -> list[Outcome]:
     if failure.problem in ("crowded", "wasteful"):
         return [failure]  # a budget means something only on a large input
     chain = [replace(failure, trial=replace(failure.trial, budget=""))]
-    tries, stalls = TRIES, STALLED_TRIES
+    tries, stalls, cluster = TRIES, STALLED_TRIES, failure.tester.cluster
+    last_exchange = cluster.exchanges + MOST_EXCHANGES
 
     def still_fails(case: Case | None = None, **changes: Any) -> bool:
         nonlocal tries, stalls
-        if tries <= 0 or stalls <= 0:
+        if tries <= 0 or stalls <= 0 or cluster.exchanges > last_exchange:
             return False
         outcome = chain[-1].again(case, **changes)
         tries -= 1
@@ -30,7 +32,7 @@ def shrink(failure: Outcome) -> list[Outcome]:
         return chain[-1] is outcome
 
     for name, usual in vars(Conditions()).items():
-        if name != "edit" and getattr(failure.trial.conditions, name) != usual:
+        if name not in ("edit", "machines") and getattr(failure.trial.conditions, name) != usual:
             still_fails(**{name: usual})
     while any(map(still_fails, smaller(chain[-1].case, failure.question.undirected))):
         pass

@@ -94,6 +94,8 @@ def merged(buckets: list[Groups], order: str) -> Groups:
             rng.shuffle(values)
         elif order in ("ascending", "descending"):
             values.sort(key=_rank, reverse=order == "descending")
+        elif order == "only the first":  # an experiment, and nothing that a cluster does
+            del values[1:]
     return groups
 
 
@@ -139,6 +141,7 @@ class JobShape(NamedTuple):
     reduces: bool
     combines: bool
     steers: bool  # whether its reduce tasks can bring different keys together on purpose
+    never_ends: bool  # whether its reducer is a class with no `cleanup`
     asks_for: frozenset[str]
 
 
@@ -160,12 +163,14 @@ class Describe:
         for job in own.jobs:
             steers = has_an_object(job.reducer) or job.partitioner is not None
             asked = params_asked(job.mapper, job.reducer, job.combiner, job.partitioner)
-            jobs.append((job.reducer is not None, job.combiner is not None, steers, asked))
+            never_ends = inspect.isclass(job.reducer) and not hasattr(job.reducer, "cleanup")
+            parts = job.reducer is not None, job.combiner is not None, steers, never_ends
+            jobs.append((parts, asked))
         return jobs, own.combine is not None, params_asked(own.compute, own.combine)
 
     def read(self, data: Any) -> Shape:
         described, combines, asked = data
-        jobs = [JobShape(bool(r), bool(c), bool(s), frozenset(a)) for r, c, s, a in described]
+        jobs = [JobShape._make([*map(bool, parts), frozenset(own)]) for parts, own in described]
         if len(jobs) > len(self.roles) or bool(jobs) == ("compute" in self.roles):
             raise ValueError("These are not the functions that were loaded.")
         asked = frozenset(asked).union(*(job.asks_for for job in jobs))

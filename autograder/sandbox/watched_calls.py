@@ -53,7 +53,9 @@ class Watcher:
         return pairs
 
     def _weight(self) -> int:
-        return len(pack(self.function.own, stand_ins=True)) if self.weigh_its_object else 0
+        if not self.weigh_its_object:
+            return 0
+        return len(pack([opened().classes, self.function.own], stand_ins=True))
 
     def cleanup(self) -> list[Pair]:
         self.at_the_end = list(self.function.cleanup())

@@ -88,6 +88,7 @@ def _over_limits(question: MapReduceQuestion, outcome: Outcome) -> str:
         ("keys", meter.most_keys, "a shuffle held {:,} different keys"),
         ("values", meter.busiest_round, "a shuffle held {:,} values"),
         ("values_for_a_key", meter.largest_group, "a shuffle held {:,} values for one key"),
+        ("bytes_of_a_value", meter.largest_value, "a shuffle held a value of {:,} bytes"),
         ("bytes_kept", meter.most_kept, "a reducer kept {:,} bytes from one call to the next"),
     ):
         limit = getattr(limits, name)

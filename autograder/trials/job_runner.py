@@ -41,7 +41,8 @@ def run_chain(outcome: Outcome, records: list[Pair]) -> tuple[list[Pair], Counte
         job = Job(_IN_THE_SANDBOX, _IN_THE_SANDBOX if shape.reduces else None)
         runner = _JobRunner(outcome, Link(number, number == len(shapes) - 1, side))
         crashes = [Crash("map", 0), Crash("reduce", 0)] if now.retry else []
-        tasks = Tasks(runner, job, outcome.params, 0, crashes)
+        params = pickle.loads(pickle.dumps(outcome.params))  # so that `is` cannot stand for `==`
+        tasks = Tasks(runner, job, params, 0, crashes)
         output = list(flatten(run_round(job, split(reading, now.tasks), now.reducers, tasks)))
         counters.append(tasks.counters())
     total = added_up(counters)

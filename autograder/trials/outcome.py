@@ -25,6 +25,7 @@ class Conditions:
     combine: int = 1  # how many times a combiner runs: 0, 1 or 3
     memory: str = "task"
     retry: bool = False
+    second_run: bool = False  # whether another input has been through the same memory first
     until: bool = True  # whether the student's own stop rule, or halting, is judged
     exact: bool = True  # whether the answer's form counts
     edit: int | None = None

@@ -37,7 +37,7 @@ CLUSTERS = (
     Conditions(tasks=1, reducers=1, order="reversed"),
     Conditions(tasks=3, reducers=3, order="shuffled", retry=True),
     Conditions(order="ascending", memory="call"),
-    Conditions(order="descending", memory="shared", retry=True),
+    Conditions(order="descending", memory="shared", retry=True, second_run=True),
 )
 FEW_TASKS_MANY_PARTS = Conditions(
     tasks=1, reducers=3, machines=1

@@ -1,5 +1,7 @@
 """Running one trial of a student's answer."""
 
+from dataclasses import replace
+
 from autograder.questions import MapReduceQuestion, PregelQuestion, Question
 from autograder.sandbox.answer import Describe
 from autograder.sandbox.protocol import Halt
@@ -9,6 +11,7 @@ from autograder.trials.outcome import Outcome, Trial
 from autograder.trials.programs import run_program
 
 LONGER_IF_LARGE = 5  # times the usual limit
+_EARLIER_SIZE = 9
 
 
 class Tester:
@@ -32,7 +35,12 @@ class Tester:
         usual_seconds, cluster.printed = cluster.seconds, ""
         if trial.budget or trial.is_larger:
             cluster.seconds *= LONGER_IF_LARGE
-        if trial.conditions.memory == "shared":
+        if trial.conditions.second_run and trial.conditions.memory == "shared":
+            other = question.case(
+                trial.kind or next(iter(question.inputs)), _EARLIER_SIZE, "earlier"
+            )
+            self._attempt(Trial(other, replace(trial.conditions, second_run=False)))
+        elif trial.conditions.memory == "shared":
             cluster.reload()
         try:
             if isinstance(question, MapReduceQuestion):
