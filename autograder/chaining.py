@@ -8,6 +8,7 @@ from minimr import Job
 from minimr.runners.driver import require_sound_job
 from minimr.support.errors import FunctionError, InputError, brief
 from minimr.support.params import named_params
+from minimr.support.runs import Run
 from minimr.support.vocabulary import Pair, Params
 
 SIDE = "side"  # the param in which a job may ask for the output of the one before
@@ -34,22 +35,30 @@ def takes_side(place: int, asked: Collection[str], params: Params) -> bool:
     return place > 0 and SIDE in asked and SIDE not in params
 
 
+def run_chain(records: Any, jobs: list[Job], params: Params, trace: bool = True) -> Iterator[Run]:
+    """The run of each job in turn."""
+    reading: list[Pair] = list(records.items() if isinstance(records, dict) else records)
+    output = reading
+    for number, job in enumerate(jobs):
+        asked = (
+            params_asked(job.mapper, job.reducer, job.combiner, job.partitioner) if number else []
+        )
+        if takes_side(number, asked, params):
+            run = job.run(reading, {**params, SIDE: dict(output)}, trace=trace)
+        else:
+            reading = output
+            with _explaining_side(number):
+                run = job.run(reading, params, trace=trace)
+        yield run
+        output = list(run.output)
+
+
 def show_chain(records: Any, *jobs: Job | None, **params: Any) -> None:
     """Run the jobs in turn, as the checker does, and show the steps of each."""
     from IPython.display import display
 
-    reading: list[Pair] = list(records.items() if isinstance(records, dict) else records)
-    output = reading
-    for number, job in enumerate(whole_jobs(list(jobs))):
-        asked = params_asked(job.mapper, job.reducer, job.combiner, job.partitioner)
-        if takes_side(number, asked, params):
-            run = job.run(reading, params | {SIDE: dict(output)})
-        else:
-            reading = output
-            with _explaining_side(number):
-                run = job.run(reading, params)
+    for run in run_chain(records, whole_jobs(list(jobs)), params):
         display(run)
-        output = list(run.output)
 
 
 @contextmanager

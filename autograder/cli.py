@@ -178,9 +178,10 @@ def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
     """Write the final marks, in returned/, as the file that Canvas or Moodle imports."""
     course = Course.find(Path.cwd())
     with course.locked(), course.gradebook() as gradebook:
+        path = _cleared(course, f"{assignment}-marks.csv")
         batch = gather(course, gradebook, assignment, unfinished_too)
         table = marks_table(batch, column)
-        path = _announce(course, batch, "marks.csv")
+        _announce(batch)
         write_table(path, table)
     click.echo(f"Wrote {len(batch.results)} marks for {batch.system} to {path}.")
     if batch.sheet:
@@ -194,23 +195,28 @@ def feedback(assignment: str, unfinished_too: bool) -> None:
     """Write the feedback, in returned/, as the zip that Canvas or Moodle takes back."""
     course = Course.find(Path.cwd())
     with course.locked(), course.gradebook() as gradebook:
+        path = _cleared(course, f"{assignment}-feedback.zip")
         batch = gather(course, gradebook, assignment, unfinished_too)
         Feedback(batch.judged, {result.student.id for result in batch.results.values()}).refresh()
         data = feedback_zip(course, batch)
-        path = _announce(course, batch, "feedback.zip")
+        _announce(batch)
         write_whole(path, data)
     click.echo(f"Wrote the feedback of {len(batch.results)} students for {batch.system} to {path}.")
     if batch.system == "Moodle":
         click.echo("Upload the marks before this, or Moodle will take them for out of date.")
 
 
-def _announce(course: Course, batch: Batch, file: str) -> Path:
-    """Say what is left out of a batch, and return where its file goes."""
+def _cleared(course: Course, name: str) -> Path:
+    """Where a file for Canvas or Moodle goes. An earlier one would pass for today's."""
+    path = course.root / "returned" / Path(name).name
+    path.parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    return path
+
+
+def _announce(batch: Batch) -> None:
+    """Say what is left out of a batch."""
     for remark in batch.remarks:
         click.echo(remark, err=True)
-    path = course.root / "returned" / f"{batch.assignment}-{file}"
     if not batch.results:
-        path.unlink(missing_ok=True)  # an earlier one would pass for today's
         raise InputError("There is nothing to send yet.")
-    path.parent.mkdir(exist_ok=True)
-    return path

@@ -28,6 +28,7 @@ class Score:
     starred: set[str] = field(default_factory=set)
     failures: list[Outcome] = field(default_factory=list)
     mistake: Mistake | None = None
+    seed: str | None = None  # of the private inputs
 
 
 def score(question: Question, bundle: bytes, cluster: Cluster, seed: str | None = None) -> Score:
@@ -44,7 +45,7 @@ def score(question: Question, bundle: bytes, cluster: Cluster, seed: str | None 
     failures = sorted(tried.failures, key=_matters_less)
     starred = _what_it_is_about(question)
     share, reason = _by_the_scheme(tried, starred, mistake)
-    return Score(share, reason, tried.held, tried.excused, starred, failures, mistake)
+    return Score(share, reason, tried.held, tried.excused, starred, failures, mistake, seed)
 
 
 def _by_the_scheme(

@@ -62,3 +62,22 @@ def test_an_error_in_cleanup_leads_with_its_line():
         FunctionError, match=r"(?s)cleanup\(\).*1 / 0.*after the task's last record"
     ):
         Job(Careless, add).run(LINES, {"weight": 1})
+
+
+def test_habits_from_mrjob_and_streaming_are_named():
+    def with_self(self, _, line):
+        yield line, 1
+
+    class WithFinal:
+        def __call__(self, _, line):
+            pass
+
+        def mapper_final(self):
+            yield "lines", 1
+
+    with pytest.raises(FunctionError, match="Remove `self`"):
+        Job(with_self).run([(0, "a")])
+    with pytest.raises(FunctionError, match="Name that method `cleanup`"):
+        Job(WithFinal).run([(0, "a")])
+    with pytest.warns(UserWarning, match="The mapper emitted nothing.*`yield`"):
+        assert Job(lambda _, line: print(line, 1)).run([(0, "a")]).output == []

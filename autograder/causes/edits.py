@@ -11,7 +11,7 @@ from autograder.trials.cluster import Stopped
 from autograder.trials.outcome import Outcome, Trial
 from autograder.trials.properties import ALONE, FULL_SIZE, Properties
 
-MOST_EXCHANGES = 1_200  # with the sandboxes. A count, unlike a clock, gives the same every time
+MOST_EXCHANGES = 800  # with the sandboxes. A count, unlike a clock, gives the same every time
 SECONDS = 0.2  # for an edit may make a loop endless
 MOST_STALLS = 2
 
@@ -39,7 +39,7 @@ def line_at_fault(inquiry: Inquiry) -> Cause | None:
 def _search(inquiry: Inquiry) -> Line | None:
     tester, question = inquiry.tester, inquiry.question
     last_exchange, stalls = tester.cluster.exchanges + MOST_EXCHANGES, 0
-    trials = [each.trial for each in inquiry.failures]
+    trials = [each.trial for each in inquiry.failures]  # a quick sieve, before all the trials
     trials += [Trial(question.case(kind, FULL_SIZE), ALONE) for kind in question.inputs]
     found: Line | None = None
     for number, line in enumerate(tester.cluster.ask(ListEdits())):
@@ -60,7 +60,8 @@ def _search(inquiry: Inquiry) -> Line | None:
 
 def _first_failure(inquiry: Inquiry, trials: list[Trial], edit: int) -> Outcome | None:
     for trial in trials:
-        edited = replace(trial, conditions=replace(trial.conditions, edit=edit, machines=1))
+        conditions = replace(trial.conditions, edit=edit, machines=1)
+        edited = replace(trial, conditions=conditions, in_one_go=True)
         outcome = inquiry.tester.attempt(edited)
         if outcome.problem:
             return replace(outcome, trial=trial)

@@ -87,13 +87,12 @@ def asleep(inquiry: Inquiry) -> Cause | None:
 
 
 def gives_up(inquiry: Inquiry) -> Cause | None:
-    """Whether the program always ends in the same superstep when it is wrong, and sooner if not."""
+    """Whether the program is wrong only on long graphs, and always ends in the same superstep."""
     ends = {failure.round for failure in inquiry.failures}
     if not isinstance(inquiry.question, PregelQuestion) or inquiry.problem != "wrong":
         return None
-    if len(inquiry.smallest.case.data) < 4 or max(ends) - min(ends) > 1 or min(ends) < 4:
-        return None
-    if not inquiry.passing or not any(each.round < min(ends) for each in inquiry.passing):
+    needs_a_long_way = len(inquiry.smallest.case.data) >= max(ends) - 1 and min(ends) >= 4
+    if max(ends) - min(ends) > 1 or not needs_a_long_way or not inquiry.passing:
         return None
     return Cause(
         "gives up after a fixed number of supersteps",

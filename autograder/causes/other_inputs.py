@@ -20,7 +20,7 @@ from autograder.trials.outcome import Outcome
 from autograder.trials.properties import LARGER
 from autograder.wording import at_length
 
-_CONTROLS = 25
+_CONTROLS = 16
 
 # "Your output is the right one for the input with ..."
 _MISREADINGS: dict[str, r.Reshape] = {
@@ -166,7 +166,7 @@ def _never_fails_without(inquiry: Inquiry, reshape: r.Reshape) -> bool:
     kind = failure.trial.kind or next(iter(inquiry.question.inputs))
     with suppress(AuthorError):
         cases = (inquiry.question.case(kind, 9, f"control {n}") for n in range(_CONTROLS))
-        return all(failure.again(reshape(case)).problem in ("", "unfit") for case in cases)
+        return all(failure.quickly(reshape(case)).problem in ("", "unfit") for case in cases)
     return False
 
 
@@ -181,7 +181,7 @@ def _passes_without(failure: Outcome, reshape: r.Reshape) -> bool:
         return False
     if case.data == failure.case.data:
         return False
-    outcome = failure.again(case)
+    outcome = failure.quickly(case)
     # An input from which the whole answer has gone proves nothing.
     is_fair = len(failure.case.data) < 5 or len(outcome.expected) >= len(failure.expected) / 2
     return is_fair and not outcome.problem

@@ -24,7 +24,7 @@ def shrink(failure: Outcome) -> list[Outcome]:
         nonlocal tries, stalls
         if tries <= 0 or stalls <= 0 or cluster.exchanges > last_exchange:
             return False
-        outcome = chain[-1].again(case, **changes)
+        outcome = chain[-1].quickly(case, **changes)
         tries -= 1
         stalls -= outcome.stalled
         if _way(outcome) == _way(failure):
@@ -36,7 +36,7 @@ def shrink(failure: Outcome) -> list[Outcome]:
             still_fails(**{name: usual})
     while any(map(still_fails, smaller(chain[-1].case, failure.question.undirected))):
         pass
-    return chain
+    return [*chain, chain[-1].again()] if chain[-1].trial.in_one_go else chain
 
 
 def _way(outcome: Outcome) -> tuple[str, ...]:

@@ -136,7 +136,8 @@ class Feedback:
             self.course.log.warning(said, result.student.id, "; ".join(result.to_do))
         if stale := [result.student.id for result in waiting if result.status == "ungraded"]:
             raise InputError(
-                f"There is no feedback for {', '.join(stale)}, whose marks are out of date."
+                f"There is no feedback for {', '.join(stale)}, whose marks are out of date. That "
+                "for the others is done."
             )
         if not self.ready:
             raise InputError(f"There is no feedback for {self.name} that is ready to go out.")

@@ -96,6 +96,11 @@ class Results:
         self.receipts = self.people.downloads.receipts(name)
         self.uncollected = self.people.downloads.changed_since_collected(name)
         self.handed_in = {student for each, student in self.people.folders if each == name}
+        self.numbers = {who: n for n, who in self.people.participants.get(name, {}).items()}
+        anonymous = [
+            self.people.students.get(who) for who in self.handed_in if who.startswith("anon_")
+        ]
+        self.has_anonymous_work = any(each and not each.lms_user_id for each in anonymous)
         taken_back = {who for who, each in self.receipts.items() if not each.files} - self.handed_in
         entries = [
             each for each in self.assignment.submissions if each.student_id not in taken_back
@@ -147,9 +152,7 @@ class Results:
         folder = self.course.folder("submitted", self.name, student)
         submission = self.submissions.get(student)
         result.extension = self.policy.extension(self.name, student, submission)
-        if self.uncollected and student in self.receipts and student in self.handed_in:
-            to_do = f"run nbgrader zip_collect {self.name} --force"
-            result.add("ungraded", "the downloads have changed since they were collected", to_do)
+        self._add_downloads(result, student in self.handed_in)
         if submission:
             files = students_files(folder, self.course.coursedir.ignore).files
             upload = digest(files) if student in self.handed_in else None
@@ -163,6 +166,22 @@ class Results:
             result.timestamp = read_timestamp(folder)
             self._add_ungraded(result, "it has not been graded yet")
         return result
+
+    def _add_downloads(self, result: Result, has_work: bool) -> None:
+        """Whether there may be newer work than this. Someone with none stays `missing`."""
+        student, downloads = result.student.id, self.people.downloads
+        if has_work and student not in self.receipts:  # it did not come in a download
+            return
+        status = "ungraded" if has_work else "missing"
+        if self.uncollected:
+            to_do = f"run nbgrader zip_collect {self.name} --force"
+            result.add(status, "the downloads have changed since they were collected", to_do)
+        elif downloads.lacks_newest_work(self.name, self.numbers.get(student, ""), has_work):
+            result.add(
+                status, "Moodle has newer work", "download the submissions again, and collect"
+            )
+        elif self.has_anonymous_work and not has_work:
+            result.add(status, to_do="download the submissions again, once they are not anonymous")
 
     def _add_notebook(self, result: Result, notebook: Any, upload: str | None) -> None:
         folder = self.course.folder("autograded", self.name, result.student.id)
@@ -193,7 +212,7 @@ class Results:
             note = f"the mark for {label} was given by hand {then}"
             result.add("review", note, f"mark {label} again, or resolve it")
         elif (grade.manual_score or 0.0) > self.worth[label]:
-            note = f"the mark for {label} is more than the question is worth now"
+            note = f"the mark for {label} is more than the question is worth"
             result.add("review", note, f"mark {label} again")
 
     def _why_outdated(self, record: Record | None, upload: str | None, notebook: str) -> str:

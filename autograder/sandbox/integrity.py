@@ -11,6 +11,7 @@ _COUNTING = (
     "autograder.sandbox.job_tasks",
     "autograder.sandbox.vertex_tasks",
     "autograder.sandbox.watched_calls",
+    "autograder.sandbox.whole_runs",
     "minimr.mapreduce",
     "minimr.pregel",
     "minimr.runners.tasks",

@@ -216,7 +216,8 @@ class AskStopRule:
         except (Exception, SystemExit) as error:
             raise blame(error, until, "until", "It was called as the stop rule.") from error
 
-    def read(self, data: Any) -> Verdict:
+    @staticmethod
+    def read(data: Any) -> Verdict:
         stop, unknown = data
         names = [plain_text(name, 80) for name in unknown]
         return Verdict(None if stop is None else bool(stop), names)

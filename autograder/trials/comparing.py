@@ -97,4 +97,5 @@ def rounded(want: Any, have: Any) -> bool:
     """Whether `have` is `want` with its last digits lost, here or earlier in the working."""
     if not (isinstance(want, float) and isinstance(have, float)):
         return False
-    return abs(want - have) <= 5e-4 or any(same(round(want, n), have) for n in (1, 2, 3))
+    near = 2e-3 if round(have, 3) == have else 5e-4
+    return abs(want - have) <= near or any(same(round(want, n), have) for n in (1, 2))

@@ -24,7 +24,7 @@ from minimr.support.vocabulary import Output, Pair
 _IN_THE_SANDBOX = "a function that only the sandboxes have"
 
 
-def run_chain(outcome: Outcome, records: list[Pair]) -> tuple[list[Pair], Counters]:
+def run_task_by_task(outcome: Outcome, records: list[Pair]) -> tuple[list[Pair], Counters]:
     """The last job's output, and the counters of all the jobs."""
     shapes, now, meter = outcome.tester.shape.jobs, outcome.trial.conditions, outcome.meter
     meter.mapped, meter.reduced = [], []
@@ -41,8 +41,7 @@ def run_chain(outcome: Outcome, records: list[Pair]) -> tuple[list[Pair], Counte
         job = Job(_IN_THE_SANDBOX, _IN_THE_SANDBOX if shape.reduces else None)
         runner = _JobRunner(outcome, Link(number, number == len(shapes) - 1, side))
         crashes = [Crash("map", 0), Crash("reduce", 0)] if now.retry else []
-        params = pickle.loads(pickle.dumps(outcome.params))  # so that `is` cannot stand for `==`
-        tasks = Tasks(runner, job, params, 0, crashes)
+        tasks = Tasks(runner, job, outcome.params, 0, crashes)
         output = list(flatten(run_round(job, split(reading, now.tasks), now.reducers, tasks)))
         counters.append(tasks.counters())
     total = added_up(counters)

@@ -1,13 +1,15 @@
 """A trial of a MapReduce answer: round after round, each set beside the oracle's."""
 
+import pickle
 from typing import Any
 
 from autograder.questions import AuthorError, MapReduceQuestion, answer_of, as_pairs
 from autograder.sandbox.job_tasks import AskStopRule, Verdict
 from autograder.sandbox.protocol import Failure
+from autograder.sandbox.whole_runs import RunRound
 from autograder.trials.cluster import Stopped
 from autograder.trials.comparing import differing
-from autograder.trials.job_runner import own_counters, run_chain
+from autograder.trials.job_runner import own_counters, run_task_by_task
 from autograder.trials.outcome import Outcome, Round
 from minimr import InputError
 from minimr.support.counters import Counters
@@ -30,6 +32,8 @@ class Rounds:
                 raise AuthorError(f"{question.title}: each Case needs {question.output_as}=.")
             self.state = self.case.params[question.output_as]
         self.done_at: int | None = None
+        self.orders = outcome.trial.orders(question.roles)
+        self.asks_the_rule = "until" in question.functions and outcome.trial.conditions.until
 
     def run(self) -> None:
         question, outcome = self.question, self.outcome
@@ -38,12 +42,23 @@ class Rounds:
         for number in range(1, limit + 1):
             outcome.round, before = number, self.state
             self._expect(counters)
-            output, counters = run_chain(outcome, as_lines(records) if question.lines else records)
+            output, counters, verdict = self._round(
+                as_lines(records) if question.lines else records
+            )
             outcome.judge(_read_back(output) if question.lines else output)
-            if outcome.problem or not question.iterated or self._stops(before, counters):
+            if outcome.problem or not question.iterated or self._stops(before, counters, verdict):
                 return
             if not question.output_as:  # the student's own output, unless its form is being excused
                 records = outcome.got if outcome.trial.conditions.exact else outcome.expected
+
+    def _round(self, records: list[Pair]) -> tuple[list[Pair], Counters, Verdict | None]:
+        outcome = self.outcome
+        outcome.params = pickle.loads(pickle.dumps(outcome.params))  # so `is` cannot pass for `==`
+        if not outcome.trial.in_one_go:
+            return *run_task_by_task(outcome, records), None
+        shows_output = bool(self.question.output_as)
+        request = RunRound(records, outcome.params, self.orders, self.asks_the_rule, shows_output)
+        return outcome.tester.cluster.ask(request)
 
     def _expect(self, counters: Counters | None) -> None:
         """Work out this round's params, and what should come out of it."""
@@ -75,20 +90,22 @@ class Rounds:
             text = f"The driver could not use your counters, {own_counters(counters)}.\n{error}"
             raise Stopped(Failure("counters", text)) from None
 
-    def _stops(self, before: Any, counters: Counters) -> bool:
+    def _stops(self, before: Any, counters: Counters, verdict: Verdict | None) -> bool:
         """Note the round, and judge the stop rule if there is one."""
         question, outcome = self.question, self.outcome
         has_a_rule = "until" in question.functions
         if has_a_rule and self.done_at is None and self._done(before):
             self.done_at = outcome.round
-        verdict = None
-        if has_a_rule and outcome.trial.conditions.until:
-            orders = outcome.trial.orders(question.roles)
+        if self.asks_the_rule:
             output = outcome.got if question.output_as else None
-            request = AskStopRule(dict(counters), outcome.params, orders, output)
-            verdict = outcome.tester.cluster.ask(request)
+            request = AskStopRule(dict(counters), outcome.params, self.orders, output)
+            verdict = verdict or outcome.tester.cluster.ask(request)
             self._judge_the_rule(verdict)
-        changed = len(differing(as_pairs(before), outcome.expected, None))
+        changed = (
+            0
+            if outcome.trial.in_one_go
+            else len(differing(as_pairs(before), outcome.expected, None))
+        )
         outcome.rounds.append(Round(changed, own_counters(counters), verdict))
         if verdict is None:
             return self.done_at is not None

@@ -1,6 +1,7 @@
 """One trial, and how it went."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from autograder.questions import AuthorError, Case, Question, answer_of, as_pairs
@@ -30,6 +31,14 @@ class Conditions:
     exact: bool = True  # whether the answer's form counts
     edit: int | None = None
 
+    @property
+    def are_plain(self) -> bool:
+        """Whether they are those of a run in a notebook, perhaps with a part left out."""
+        usual = Conditions(
+            machines=self.machines, until=self.until, exact=self.exact, edit=self.edit
+        )
+        return self in (usual, replace(usual, combine=0))
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -38,6 +47,7 @@ class Trial:
     kind: str = ""  # of input
     budget: str = ""  # "locality" or "thrift", if traffic is being judged
     explain: bool = False  # whether to note what each call was given and gave
+    in_one_go: bool = False  # see `whole_runs`
     is_larger: bool = False  # than the usual inputs, so that it may take longer
 
     @property
@@ -129,8 +139,27 @@ class Outcome:
 
     def again(self, case: Case | None = None, explain: bool = False, **changes: Any) -> "Outcome":
         """The same trial with another input, or with some conditions changed."""
+        return self._changed(case, changes, explain=explain, in_one_go=False)
+
+    def quickly(self, case: Case | None = None, **changes: Any) -> "Outcome":
+        """The same as `again`, but its meter may be empty."""
+        now = self.trial.conditions
+        is_plain = now.are_plain and replace(now, **changes).are_plain
+        is_plain &= not (self.trial.budget or self.stalled)
+        return self._changed(
+            case, changes, explain=False, in_one_go=is_plain and self.same_in_one_go
+        )
+
+    @cached_property
+    def same_in_one_go(self) -> bool:
+        if self.trial.in_one_go:
+            return True
+        other = self._changed(None, {}, explain=False, in_one_go=True)
+        return (other.problem, other.keys) == (self.problem, self.keys) and not other.stalled
+
+    def _changed(self, case: Case | None, changes: dict[str, Any], **more: Any) -> "Outcome":
         conditions = replace(self.trial.conditions, **changes)
-        trial = replace(self.trial, case=case or self.case, conditions=conditions, explain=explain)
+        trial = replace(self.trial, case=case or self.case, conditions=conditions, **more)
         try:
             return self.tester.attempt(trial)
         except AuthorError as error:
@@ -145,7 +174,7 @@ class Outcome:
             return None
 
     def passes(self, case: Case | None = None, **changes: Any) -> bool:
-        return not self.again(case, **changes).problem
+        return not self.quickly(case, **changes).problem
 
     def is_what_comes_of(self, oracle: Function) -> bool:
         """Whether another oracle gives just what the student's functions gave in this round."""

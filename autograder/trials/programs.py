@@ -9,6 +9,7 @@ from autograder.questions import PregelQuestion, answer_of, as_pairs
 from autograder.sandbox import codec
 from autograder.sandbox.failures import describe
 from autograder.sandbox.vertex_tasks import Compute, ComputeDone, FinalValues, Receive
+from autograder.sandbox.whole_runs import RunProgram
 from autograder.trials.budgets import program_excess
 from autograder.trials.cluster import Stopped
 from autograder.trials.outcome import Outcome
@@ -46,6 +47,8 @@ def run_program(question: PregelQuestion, outcome: Outcome) -> None:
         outcome.expected = as_pairs(answer_of(question.oracle, case, graph))
     values = case.call(question.values, graph) if question.values else None
     limit = case.call(question.supersteps, graph) if question.supersteps else _patience(outcome)
+    if outcome.trial.in_one_go and not question.aggregators:  # which only the grader can add up
+        return _run_in_one_go(outcome, values, limit)
     program = Pregel(None, aggregators=question.aggregators)
     crash = Crash("worker", 0) if now.retry and graph and limit else None
     runner = _ProgramRunner(outcome, declared(question.aggregators))
@@ -64,6 +67,16 @@ def run_program(question: PregelQuestion, outcome: Outcome) -> None:
         over_budget = f"It had not halted after {limit} supersteps, which is the budget."
         outcome.fail("endless", over_budget if question.supersteps else "It never halts.")
     outcome.tester.was_endless |= run.stopped_by == "max_steps"
+
+
+def _run_in_one_go(outcome: Outcome, values: Any, limit: int) -> None:
+    case, orders = outcome.case, outcome.trial.orders(outcome.question.roles)
+    limit = min(limit, max(2 * _enough(outcome), 2 * outcome.tester.longest_run))
+    request = RunProgram(case.data, values, case.params, limit, orders)
+    final, outcome.round, halted = outcome.tester.cluster.ask(request)
+    outcome.judge(final)
+    if not halted and outcome.trial.conditions.until:
+        outcome.fail("endless", "It never halts.")
 
 
 class _ProgramRunner(LocalRunner):

@@ -62,6 +62,7 @@ class Properties:
         self.excused: set[str] = set()
         self.failures: list[Outcome] = []
         self.allowed: dict[str, Any] = {}  # the conditions that leave those parts out
+        self.works_apart = False  # whether the full-size input came out right on two machines
         self.mostly_wrong = not self._try_ordinary(seed)
         if self.mostly_wrong:
             return
@@ -90,13 +91,15 @@ class Properties:
     def _try_ordinary(self, seed: str | None) -> bool:
         """Whether at least half of the ordinary inputs come out right, and some private one."""
         kind, case = self.ordinary, self.question.case
-        trials = self._trials_of(kind, None)
+        *trials, full_size = self._trials_of(kind, None)
         for number, size in enumerate(MORE_ORDINARY_SIZES):
             trials.append(Trial(case(kind, size, f"public {number}"), ALONE, kind))
-        self.held[kind], wrong = True, 0
+        self.held[kind] = True
+        self.works_apart = not self._judge(kind, full_size).problem
+        wrong = 0 if self.works_apart else 1
         for trial in trials:
             wrong += bool(self._judge(kind, trial).problem)
-            if wrong > len(trials) / 2:
+            if wrong > (len(trials) + 1) / 2:
                 return False
         for number in range(PRIVATE_ORDINARY if seed is not None else 0):
             private = case(kind, PRIVATE_SIZE, f"{seed} {number}")
@@ -187,10 +190,17 @@ class Properties:
         return outcome
 
     def _attempt(self, trial: Trial) -> Outcome:
-        conditions = replace(trial.conditions, edit=self.edit, **self.allowed)
-        outcome = self.tester.attempt(replace(trial, conditions=conditions))
-        if outcome.stalled:
-            self.tester.cluster.seconds = SECONDS_AFTER_A_STALL
+        """How the trial goes. A pass in one go is enough, and a failure is tried task by task."""
+        now = replace(trial.conditions, edit=self.edit, **self.allowed)
+        if not self.works_apart:
+            now = replace(now, machines=2)
+        may_be_quick = now.machines == 1 and now.are_plain
+        for in_one_go in (True, False) if may_be_quick else (False,):
+            outcome = self.tester.attempt(replace(trial, conditions=now, in_one_go=in_one_go))
+            if outcome.stalled:
+                self.tester.cluster.seconds = SECONDS_AFTER_A_STALL
+            if not outcome.problem:
+                break
         return outcome
 
     def _fail(self, line: str, outcome: Outcome) -> None:

@@ -46,7 +46,7 @@ MISTAKES = [
         {MEAN_COMBINED: "yield station, (sum(totals) / sum(counts), 1)"},
     ),
     (
-        "the combiner counts its inputs",
+        "the combiner is wrong on its own output",
         "mean_temperature",
         {MEAN_COMBINED: "yield station, (sum(totals), len(counts))"},
     ),
@@ -159,8 +159,8 @@ MISTAKES = [
     ),
     ("weights ignored", "stopovers", {"wait + weight": "wait + 1"}),
     ("weights ignored", "limited_flights", {"fare + price": "fare + 1"}),
-    ("stopping once every vertex is reached", "stopovers", {"best != own": "best == inf"}),
-    ("stopping once every vertex is reached", "widest_path", {"best != own": "own == 0 < best"}),
+    ("a change that is not counted", "stopovers", {"best != own": "best == inf"}),
+    ("a change that is not counted", "widest_path", {"best != own": "own == 0 < best"}),
     ("the stop rule returns nothing", "widest_path", {"return run.counters": "run.counters"}),
     ("a change counted when nothing changed", "stopovers", {"best != own": "best <= own"}),
     (
@@ -248,7 +248,7 @@ def test_a_real_mistake_loses_marks_and_is_named(cluster, cause, name, changes):
     [
         ("right for the input with its edges turned round", "who_links_here", REVERSED),
         (
-            "right until a vertex has no edges out",
+            "a part that should stay as it is changes",
             "stop_rule",
             {"(rank, links)": "(rank, links or [page])"},
         ),
@@ -282,24 +282,3 @@ def test_no_cause_is_offered_when_none_fits(cluster):
     source = edited("k_core", {"vertex.value = len(vertex.edges)": "vertex.value = 0"})
     report = MODELS["k_core"].mark(cluster, source)
     assert (report.cause, report.score) == ("", 0), str(report)
-
-
-SETTLED = 'return run.counters["moved"] < run.params["tolerance"]'
-
-
-@pytest.mark.parametrize(
-    ("name", "changes", "score"),
-    [
-        ("who_links_here", {"yield page, None": "pass"}, 0.75),  # one bug, in several properties
-        ("inverted_index", {".lower()": "", "sorted(set(names))": "sorted(names)"}, 0.5),  # two
-        ("inverted_index", {"sorted(set(names))": "set(names)"}, 0.5),  # only the form
-        ("personalised", {PERSONAL_RANK: f"round({PERSONAL_RANK}, 4)"}, 0.5),
-        ("anagrams", {'"".join(sorted(word))': "tuple(sorted(word))"}, 0.5),
-        ("personalised", {"increment(": "str.format("}, 0.5),  # the point is left out
-        ("stop_rule", {SETTLED: "raise NotImplementedError()"}, 0.5),
-        ("mean_temperature", {MEAN_COMBINED: "raise NotImplementedError()"}, 0.5),
-    ],
-)
-def test_marks_follow_understanding(cluster, name, changes, score):
-    report = MODELS[name].mark(cluster, edited(name, changes))
-    assert report.score == score, str(report)

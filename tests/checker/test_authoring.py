@@ -1,11 +1,12 @@
 """An author's slips are reported at the author's line."""
 
+from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
-from autograder import Case, MapReduceQuestion, Mistake, assess
+from autograder import Case, MapReduceQuestion, Mistake, PregelQuestion, assess, inputs
 from autograder.reviewing import review
 from autograder.sandbox.bundle import bundle
 from autograder.trials.cluster import Cluster
@@ -80,3 +81,45 @@ def test_a_review_lists_the_faults_that_no_input_catches():
         )
     assert any("`-value` becomes `+value`" in fault for fault in lax.uncaught)
     assert not any("+value" in fault for fault in strict.uncaught)
+
+
+def test_a_price_needs_an_oracle_and_is_less_than_full_marks():
+    for options in ({"when": bool, "marks": 0.5}, {"like": sizes, "marks": 1}):
+        with pytest.raises(InputError, match="marks needs like="):
+            Mistake("a", "b", **options)
+
+
+def test_an_authors_own_generator_is_made_to_give_big_groups():
+    def visits(rng, size):
+        pages = inputs.names(rng, size // 2 + 1)
+        return Case([(rng.choice(pages), 1) for _ in range(size)])
+
+    def counts(records):
+        return Counter(page for page, _ in records)
+
+    def at_most_eight(page, ones):
+        yield page, min(sum(ones), 8)
+
+    question = MapReduceQuestion("Visits", "Each page's visits.", counts, {"logs": visits})
+    scores = [
+        assess(replace(question, lopsided=on), mapper, at_most_eight).score for on in (True, False)
+    ]
+    assert scores == [0.75, 1]
+
+
+@pytest.mark.parametrize("rounds", [10, 100])
+def test_a_limit_on_supersteps_counts_only_if_the_question_sets_one(rounds):
+    def compute(vertex, messages):
+        vertex.value = len(vertex.edges)
+        if vertex.superstep == rounds:
+            vertex.vote_to_halt()
+
+    def degrees(graph):
+        return {vertex: len(links) for vertex, links in graph.items()}
+
+    graphs = {"graphs": lambda rng, size: Case(inputs.graph(rng, size))}
+    question = PregelQuestion("Degree", "Its links out.", degrees, graphs)
+    assert assess(question, compute).score == 1
+    assert "which is the budget" in str(
+        assess(replace(question, supersteps=lambda graph: 5), compute)
+    )

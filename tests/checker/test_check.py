@@ -106,8 +106,8 @@ def test_time_spent_waiting_for_a_processor_is_not_held_against_the_student(monk
 
 
 def test_a_function_that_cannot_travel_and_a_wrong_call_are_explained():
-    lock = threading.Lock()
-    assert "cannot be sent" in str(assess(DOUBLE, lambda k, v: lock, doubled))
+    numbers = (n for n in range(9))
+    assert "cannot be sent" in str(assess(DOUBLE, lambda k, v: [(k, next(numbers))], doubled))
     with pytest.raises(InputError, match="mapper, reducer"):
         check(DOUBLE, same_pair)
 

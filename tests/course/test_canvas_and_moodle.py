@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
 import nbformat
@@ -493,3 +494,27 @@ def test_a_roster_that_an_earlier_release_kept_in_the_gradebook_counts(course, a
         (course.archive / "newer.csv").write_text(roster((101, "ada"), most=50))
     quickly(course)
     assert marks_sent(course)[1][3] == mark
+
+
+def test_work_that_was_put_there_by_hand_is_set_aside_and_not_written_over(course):
+    add_list(course, roster((101, "ada")))
+    course.submit("ada", b"by email")
+    download(course, "1.zip", {"ada_101_5001_notes.pdf": "%PDF"})
+    course.collect()
+    assert (course.archive.with_name("set-aside") / "ada/hw.ipynb").read_text() == "by email"
+
+
+@pytest.mark.parametrize(
+    ("day", "is_newer"), [("Monday, 2 March", False), ("Friday, 6 March", True)]
+)
+def test_a_worksheet_that_knows_of_newer_work_asks_for_a_new_download(course, day, is_newer):
+    third_of_march = datetime(2026, 3, 3, tzinfo=UTC).timestamp()
+    os.utime(download(course, "1.zip", {ADAS_FILE: course.right}), (third_of_march,) * 2)
+    sheet = worksheet((*ADA, "", ""), (8, "Bob", "bob@x.org", "", ""))
+    add_list(course, sheet.replace("Yes,-", f'Yes,"{day} 2026, 2:05 PM"'), "hw")
+    quickly(course, ["ada_7"])
+    asked = {
+        who: "download the submissions again" in row["to_do"]
+        for who, row in course.quick_grades().items()
+    }
+    assert asked == {"ada_7": is_newer, "bob_8": True}

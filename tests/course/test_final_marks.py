@@ -118,6 +118,12 @@ def test_a_test_is_put_to_review_only_if_it_passed_for_the_student_and_fails_her
         "passed-there": work(reads_a_file).saved("test"),
         "scored-there": work("one = lambda x: 0.5").saved("part", "1.0"),
         "failed-there": work(reads_a_file).saved("test", error="OSError").saved("part", "0.5"),
+        "imports-in-the-test": work("one = lambda x: math.ceil(x / 9)").change(
+            "test", "assert", "import math\nassert"
+        ),
+        "prints-in-the-test": work(reads_a_file)
+        .change("test", "assert", "print()\nassert")
+        .saved("test"),
         "never-ran": work(reads_a_file),
         "another-test": work(reads_a_file).write("test", "assert True").saved("test"),
         "fails-only-hidden": work("one = lambda x: x").saved("test").written_in("3.99.0"),
@@ -127,7 +133,8 @@ def test_a_test_is_put_to_review_only_if_it_passed_for_the_student_and_fails_her
         course.submit(who, upload)
     course.press("autograde", "*")
     asked = {who: row["to_do"][:20] for who, row in course.quick_grades().items() if row["to_do"]}
-    assert asked == {"passed-there": "mark or resolve test", "scored-there": "mark or resolve part"}
+    assert asked.pop("scored-there") == "mark or resolve part"
+    assert set(asked) == {"passed-there", "imports-in-the-test", "prints-in-the-test"}
 
 
 def test_a_class_that_ran_its_notebooks_on_a_newer_python_has_nobody_in_review(tmp_path):
@@ -212,3 +219,14 @@ def test_the_picture_in_a_model_answer_is_not_released_and_the_questions_is(tmp_
     course = started(tmp_path, [question, model])
     released = nbformat.writes(nbformat.read(course.root / "release/hw/hw.ipynb", 4))
     assert ("R1JBUEg=" in released, "U0VDUkVU" in released) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "above", ["%%time\none = 1", "if True:\n    one = 1", "globals().update(one=1)"]
+)
+def test_a_first_attempt_in_a_raw_cell_gives_way_however_the_answer_is_defined(tmp_path, above):
+    course = started(tmp_path, [answer("one", "one = 1"), graded("test", "assert one == 1")])
+    work = course.notebook().write("one", "one = 2").add(above, 0)
+    work.cell("one")["cell_type"] = "raw"
+    course.submit("ada", work)
+    assert standing(course) == (1, "repaired", "")

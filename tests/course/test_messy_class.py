@@ -230,8 +230,8 @@ CLASS = {
         4,
         "repaired",
     ),
-    "first-attempt-is-raw": (first_attempt_is_raw, 4, "graded"),
-    "answer-is-raw": (lambda w: w.cell(BID).update(cell_type="raw") or w, 4, "graded"),
+    "first-attempt-is-raw": (first_attempt_is_raw, 4, "repaired"),
+    "answer-is-raw": (lambda w: w.cell(BID).update(cell_type="raw") or w, 4, "repaired"),
     "no-such-function": (
         lambda w: in_reducer("import math; math.novelty()")(w).written_in("3.11.0"),
         0,

@@ -164,9 +164,9 @@ def test_an_exception_in_a_task_comes_back_with_its_line(client):
 
 
 def test_a_function_that_cannot_be_pickled_is_explained(client):
-    lock = threading.Lock()
-    with pytest.raises(ClusterError, match="cannot be sent"):
-        Job(lambda k, v: [(k, lock.locked())]).run(LINES, cluster=client)
+    numbers = (n for n in range(9))
+    with pytest.raises(FunctionError, match=r"(?s)next\(numbers\).*cannot be sent"):
+        Job(lambda k, v: [(k, next(numbers))]).run(LINES, cluster=client)
 
 
 @pytest.mark.parametrize("folder", ["mine", "site-packages"])

@@ -30,7 +30,7 @@ def with_additions(instructors: str, students: str) -> str:
     HERE = os.curdir
     """
     ours, theirs = statements(instructors), statements(students)
-    taken = {name for statement in ours for name in _defines(statement)}
+    taken = defined_in(instructors)
     our_texts, their_texts = (list(map(ast.unparse, each)) for each in (ours, theirs))
     merged = []
     for change, i, j, start, end in SequenceMatcher(None, our_texts, their_texts).get_opcodes():
@@ -40,6 +40,10 @@ def with_additions(instructors: str, students: str) -> str:
             if names - taken or (change == "insert" and not names and text not in our_texts):
                 merged.append(text)
     return "\n".join(merged)
+
+
+def defined_in(source: str) -> set[str]:
+    return {name for statement in statements(source) for name in _defines(statement)}
 
 
 def own_names(source: str) -> set[str]:

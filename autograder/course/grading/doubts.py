@@ -3,7 +3,9 @@
 import sys
 
 from autograder.confinement.choosing import Confinement
+from autograder.course.grading.code import defined_in
 from autograder.course.grading.scoring import Graded
+from autograder.course.grading.template import Role
 from autograder.pyodide.downloads import PYTHON
 from autograder.report import NOT_ANSWERED
 from autograder.sandbox.protocol import Failure
@@ -41,6 +43,14 @@ def _what_it_lacked(graded: Graded, confinement: Confinement) -> list[str]:
     wanted += [error.lacking[:200] for error in errors]
     if not any(wanted) and any(error.lacking for error in hidden):  # which must not be quoted
         wanted.append("a package or a file that is not here, in a hidden test")
+    for placed in graded.rebuilt.cells:
+        test = placed.copy_of
+        if (
+            test
+            and test.role == Role.TEST
+            and defined_in(placed.cell.source) - defined_in(test.full_source)
+        ):
+            wanted.append(f"what was added to the test {test.name}, which is not run")
     for name in graded.chosen.left_out[:1]:
         wanted.append(f"files past a submission's limits, such as {name}")
 

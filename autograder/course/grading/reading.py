@@ -45,9 +45,10 @@ class HandedIn:
         return [float(percent or 100) / 100 for percent in re.findall(heading, texts)]
 
     def saved_by_test(self, test: Slot) -> float | None:
-        """The share of its points that this very test had in the notebook, if it was run there."""
+        """The share of its points that this test had in the notebook, perhaps with lines added."""
         for cell in self.cells:
-            if cell.passed is not None and cell.reads_as(test.cell):
+            has_all_of_it = set(test.cell.source.splitlines()) <= set(cell.source.splitlines())
+            if cell.passed is not None and (has_all_of_it or cell.reads_as(test.cell)):
                 score = _SCORE.fullmatch("".join(_saved_texts(cell)[-1:]))
                 share = float(score[1] or 0) / (test.points or 1) if score else 1.0
                 return min(share, 1.0) if cell.passed else 0.0

@@ -6,7 +6,7 @@ Nothing else of the submission survives: no metadata, tag or test.
 import re
 from dataclasses import dataclass, field, replace
 
-from autograder.course.grading.code import own_names, statements
+from autograder.course.grading.code import statements
 from autograder.course.grading.matching import Matching
 from autograder.course.grading.reading import Unusable
 from autograder.course.grading.template import Cell, Role, Slot
@@ -113,21 +113,12 @@ class _Rebuilder:
                 side = s - 1 if slot.cell.kind == "code" else s
                 self.after[side].append(Placed(cell, copy_of=slot))
                 self.repairs.append(f"cell {slot.name} was changed and has been put back")
-            elif c in main and slot.role == Role.ANSWER and self._is_set_aside(cell, slot):
-                self.chosen[s] = Cell("code", "")
-                self.after[s].append(Placed(cell))
             elif c in main and (slot.role == Role.ANSWER or slot.cell.kind == cell.kind == "code"):
-                self.chosen[s] = replace(cell, kind=slot.cell.kind)
+                was_text = cell.kind != slot.cell.kind == "code"
+                self.chosen[s] = replace(cell, kind=slot.cell.kind, was_text=was_text)
+                self.repairs += [f"cell {slot.name} had been turned into text"] if was_text else []
             else:
                 self.after[latest].append(Placed(cell))
-
-    def _is_set_aside(self, cell: Cell, slot: Slot) -> bool:
-        """Whether an answer in code was turned into text, and a code cell defines its names."""
-        if cell.kind == "code" or slot.cell.kind != "code":
-            return False
-        released = [each.cell.source for each in self.slots]
-        code = [c.source for c in self.cells if c.kind == "code" and c.source not in released]
-        return any(own_names(cell.source) & own_names(source) for source in code)
 
     def _move_in_neighbours(self, s: int) -> None:
         """Fill a stub that is marked by hand with the answer that was typed next to it."""

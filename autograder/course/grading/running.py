@@ -58,6 +58,11 @@ class _Session:
         self.halts = 0
 
     def run(self, step: Step) -> None:
+        if any(self.bound_by[name].students_own for name in step.gives_way & self.bound_by.keys()):
+            self.ran.cells[step.number] = CellResult(
+                printed="Not run, as a cell above replaces it."
+            )
+            return
         optional = step.role in (None, Role.PLAIN)
         if optional and self.halts >= MOST_HALTS:
             skipped = Failure("skipped", "Not run, as too many cells before it did not finish.")

@@ -13,6 +13,7 @@ class Step:
     """`number` is the cell's position. A `check` is not run: its functions are bundled.
 
     `renamed` has the functions that the student's own calls of that check name instead.
+    A step `gives_way` to the student's earlier cells, if they have defined any of these names.
     """
 
     number: int
@@ -21,6 +22,7 @@ class Step:
     students_own: bool = False
     check: Check | None = None
     renamed: list[list[str]] = field(default_factory=list)
+    gives_way: set[str] = field(default_factory=set)
 
 
 def steps_of(cells: list[Placed], skip_tag: str) -> list[Step]:
@@ -41,7 +43,8 @@ def steps_of(cells: list[Placed], skip_tag: str) -> list[Step]:
             source = code.without_stubs(source, written)
         if students_own:
             written |= code.own_names(source) - code.own_names(slot.cell.source if slot else "")
-        steps.append(Step(number, placed.role, source, students_own))
+        gives_way = code.own_names(source) if placed.cell.was_text else set()
+        steps.append(Step(number, placed.role, source, students_own, gives_way=gives_way))
     return steps
 
 

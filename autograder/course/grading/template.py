@@ -21,6 +21,7 @@ class Cell:
     images: dict[str, Any] = field(default_factory=dict)  # shown in Markdown, by name
     saved: list[dict[str, Any]] = field(default_factory=list)  # what a code cell last displayed
     as_released: bool = False  # its checksum shows it unchanged, if perhaps from an older release
+    was_text: bool = False  # an answer in code, which was handed in as a raw or Markdown cell
     passed: bool | None = None  # whether its saved run had no error; None if nothing says
 
     def reads_as(self, other: "Cell") -> bool:

@@ -8,7 +8,13 @@ from typing import Any
 from nbgrader.utils import rmtree
 
 from autograder.course.course import Course
-from autograder.course.grading.files import Files, copy_files, digest, without_stamps
+from autograder.course.grading.files import (
+    Files,
+    copy_files,
+    digest,
+    students_files,
+    without_stamps,
+)
 from autograder.course.lms.downloads import Receipt, free_name, tables_in
 from autograder.course.lms.names import readings
 from autograder.course.lms.people import People
@@ -111,6 +117,9 @@ class _Collection:
         if is_new:
             if folder.exists() and not self.course.app.force:
                 raise InputError(f"{folder} exists already. To replace it, add --force.")
+            there = digest(students_files(folder, ()).files)
+            if folder.exists() and not (earlier and earlier.fingerprint == there):
+                self._move_aside(student, "A download replaces files that were put there by hand")
             _replace(folder, files)
         fullest = max(own, key=_notebooks)
         if _notebooks(fullest) > _notebooks(upload):
@@ -126,12 +135,16 @@ class _Collection:
     def _set_aside(self, student: str) -> None:
         """Take back work that no download gives to this student any more. Nothing is deleted."""
         receipt = self.receipts[student]
-        folder = self.course.folder("submitted", self.assignment, student)
-        if receipt.files and folder.exists():
-            place = shutil.move(folder, free_name(self.extracted.with_name("set-aside") / student))
-            self.course.log.warning("No download has %s's work now, so it is in %s", student, place)
+        if receipt.files:
+            self._move_aside(student, "No download has this work now")
         gone = replace(receipt, late=False, files=[], fingerprint="")
         self.downloads.keep_receipt(self.assignment, student, gone)
+
+    def _move_aside(self, student: str, why: str) -> None:
+        folder = self.course.folder("submitted", self.assignment, student)
+        if folder.exists():
+            place = shutil.move(folder, free_name(self.extracted.with_name("set-aside") / student))
+            self.course.log.warning("%s, so %s's folder is now %s", why, student, place)
 
 
 def _notebooks(upload: Upload) -> int:

@@ -1,9 +1,12 @@
 """The course's downloads as they are now: which class lists count, and what was collected."""
 
+import math
 import os
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +21,8 @@ from minimr.support.errors import InputError
 
 ROSTERS = "rosters"  # stands where an assignment's name would, for lists that belong to none
 LITTER = (".DS_Store", "Thumbs.db")
+_MOODLES_DATES = "%A, %d %B %Y, %I:%M %p"
+_TIME_ZONES = 14 * 3_600  # the most seconds by which Moodle's local time is ahead of UTC
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Downloads:
         self.assignments = sorted(
             {*course.assignments_in("source"), *(each.name for each in gradebook.assignments)}
         )
+        self._times: dict[str, float] = {}
         self.unreadable: dict[str, InputError] = {}
         found = {name: self._sheets(name) for name in [*self.assignments, ROSTERS]}
         self.roster = _newest([sheet for each in found.values() for sheet in each], "Canvas")
@@ -84,11 +90,34 @@ class Downloads:
         then = self.store.get("collected", assignment)
         return bool(then) and self._state(assignment) not in (then, None)
 
-    def _state(self, assignment: str) -> list[Any] | None:
+    def lacks_newest_work(self, assignment: str, number: str, has_some: bool) -> bool:
+        """Whether Moodle's worksheet knows of an upload that came after all the downloads."""
+        sheet = self.worksheets.get(assignment)
+        row = sheet.people.get(number, {}) if sheet else {}
+        if not (sheet and row.get("status", "").startswith("Submitted")):
+            return False
+        with suppress(ValueError):
+            came = datetime.strptime(row.get("last modified (submission)", ""), _MOODLES_DATES)
+            downloaded = self._last_download(assignment)
+            return (
+                downloaded < came.replace(tzinfo=UTC).timestamp() - _TIME_ZONES < sheet.saved
+                or not has_some
+            )
+        return False
+
+    def _last_download(self, assignment: str) -> float:
+        if assignment not in self._times:
+            times = (path.stat().st_mtime for path in self._files(assignment))
+            self._times[assignment] = max(times, default=math.inf)
+        return self._times[assignment]
+
+    def _files(self, assignment: str) -> set[Path]:
         folder = self.course.downloads(assignment)
-        files = set(instructors_files(folder, LITTER).values()) - set(tables_in(folder))
-        contents = sorted(_digest_once(path, _stamp(path)) for path in files)
-        return [contents, self.groups(assignment)] if files else None
+        return set(instructors_files(folder, LITTER).values()) - set(tables_in(folder))
+
+    def _state(self, assignment: str) -> list[Any] | None:
+        contents = sorted(_digest_once(path, _stamp(path)) for path in self._files(assignment))
+        return [contents, self.groups(assignment)] if contents else None
 
 
 def tables_in(folder: Path) -> list[Path]:

@@ -54,9 +54,9 @@ def gather(course: Course, gradebook: Any, assignment: str, unfinished_too: bool
     batch = Batch(system, results, sheet)
     for result in results.everyone():
         who, number = result.student, numbers.get(result.student.id)
-        if result.status == "missing":
+        if result.status == "missing" and not result.to_do:
             continue
-        if result.in_doubt or not (result.final or unfinished_too):
+        if result.in_doubt or not result.points or not (result.final or unfinished_too):
             batch.leave_out(result, f"first {'; '.join(result.to_do)}")
         elif not number and who.id in receipts and who.id.startswith("anon_"):
             batch.results[who.id] = result

@@ -59,7 +59,7 @@ def test_a_global_count():
     right = [by_line, add, add], [by_word, add, add]
     require(question, right=right, wrong=[by_word, how_many, add])
     report = require(question, right=right, wrong=[by_word, add, how_many])
-    assert (report.score, report.cause) == (0.75, "the combiner counts its inputs")
+    assert (report.score, report.cause) == (0.75, "the combiner is wrong on its own output")
 
 
 def words_of(records):
