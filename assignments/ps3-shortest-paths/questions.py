@@ -287,8 +287,8 @@ widest_path = MapReduceQuestion(
     mistakes=[
         *_mistakes(_relaxing(_narrowest, max, 0)),
         Mistake(
-            "widths are added up",
-            "You add an edge's width to the route's. A route is as wide as its narrowest edge.",
+            "a route never narrows",
+            "Yours adds the widths, or takes the larger. A route is as wide as its narrowest edge.",
             like=_relaxing(lambda v, width, weight, **params: width + weight, max, 0),
             marks=0.25,
         ),

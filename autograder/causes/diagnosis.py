@@ -48,7 +48,7 @@ _DESCRIBING: list[Experiment] = [
     following.only_the_named,
     other_inputs.too_large,
 ]
-_LAST_RESORTS: list[Experiment] = [following.never_told, shapes.one_sided, shapes.one_field]
+_LAST_RESORTS: list[Experiment] = [shapes.one_sided, shapes.one_field]
 
 
 def likely_cause(inquiry: Inquiry) -> Cause | None:

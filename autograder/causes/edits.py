@@ -49,7 +49,7 @@ def _search(inquiry: Inquiry) -> Line | None:
         if found and (found.function, found.number) == (line.function, line.number):
             continue
         if failure := _first_failure(inquiry, trials, number):
-            stalls += failure.stalled or (failure.error is not None and failure.error.halted)
+            stalls += failure.stalled
             trials.insert(0, trials.pop(trials.index(failure.trial)))  # it may catch the next too
         elif not Properties(tester, None, number).failures:
             if found:

@@ -97,27 +97,8 @@ def gives_up(inquiry: Inquiry) -> Cause | None:
     return Cause(
         "gives up after a fixed number of supersteps",
         f"Wherever it is wrong, the run ends after about {max(ends)} supersteps, with work still "
-        "to "
-        "do. No fixed number is enough for every graph: go on for as long as anything changes.",
+        "to do. No fixed number is enough for every graph: go on for as long as anything changes.",
     )
-
-
-def never_told(inquiry: Inquiry) -> Cause | None:
-    def has_one(failure: Outcome) -> bool:
-        told = {
-            turn.vertex for turn in failure.again(explain=True).meter.turns if turn.inbox != "[]"
-        }
-        return any(
-            key in edges for key in set(failure.keys) - told for edges in failure.case.data.values()
-        )
-
-    if _own_turns(inquiry.detailed) and all(map(has_one, inquiry.failures)):
-        return Cause(
-            "a vertex is never told",
-            "An edge leads to a vertex that is wrong, and yet no message ever reaches it. Check "
-            "when a vertex sends, and whether it sends along every one of its edges.",
-        )
-    return None
 
 
 def only_the_named(inquiry: Inquiry) -> Cause | None:

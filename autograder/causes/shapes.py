@@ -180,8 +180,7 @@ def changed_in_passing(inquiry: Inquiry) -> Cause | None:
     return Cause(
         "a part that should stay as it is changes",
         f"Only `value[{path[0]}]` is wrong, and it should come out just as it went in. Check that "
-        "it "
-        "is sent on, that the reducer keeps it, and that no line changes it.",
+        "it is sent on, that the reducer keeps it, and that no line changes it.",
         [_everywhere(inquiry)],
     )
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from autograder.questions import AuthorError, Case, Question, answer_of, as_pairs
 from autograder.sandbox.answer import Orders, Shape
 from autograder.sandbox.job_tasks import Verdict
-from autograder.sandbox.protocol import Failure, Halt
+from autograder.sandbox.protocol import Failure
 from autograder.trials.cluster import Cluster
 from autograder.trials.comparing import by_key, differing
 from autograder.trials.meter import Meter
@@ -122,10 +122,10 @@ class Outcome:
 
     @property
     def stalled(self) -> bool:
-        """Whether a call ran on until it was stopped, which makes each such trial slow."""
+        """Whether a call ran on until it was stopped, or ended its process. Both are slow."""
         if self.error is None:
             return False
-        return self.error.kind in (Halt.SLOW, Halt.IDLE) or self.error.code == Code.ENDLESS_OUTPUT
+        return self.error.halted or self.error.code == Code.ENDLESS_OUTPUT
 
     @property
     def combiner_is_off(self) -> bool:

@@ -43,8 +43,7 @@ class LeftBehind:
         raise Misuse(
             Code.CANNOT_TRAVEL,
             f"{self.what} exists only in the notebook's process, and cannot be sent to the one "
-            "that "
-            "runs your functions. Create it inside the function, or use plain data.",
+            "that runs your functions. Create it inside the function, or use plain data.",
         )
 
     __call__ = __iter__ = __next__ = __enter__ = __exit__ = __len__ = refuse

@@ -255,7 +255,7 @@ def test_a_real_mistake_loses_marks_and_is_named(cluster, cause, name, changes):
         ("records never meet", "join", {"yield number, (table, text)": "yield row, (table, text)"}),
         ("the stop rule is the wrong way round", "stopovers", {"== 0": "!= 0"}),
         ("a change that is not counted", "stopovers", {"best != own": "best > own"}),
-        ("one field is wrong", "weighted", {"damping * received": "damping * received * 3 + 1"}),
+        ("always too large", "weighted", {"damping * received": "damping * received * 3 + 1"}),
         (
             "the answer is returned",
             "above_average",
@@ -271,14 +271,14 @@ def test_a_mistake_that_no_author_foresaw_is_found_by_experiment(cluster, cause,
 
 
 def test_the_line_at_fault_is_shown_and_its_repair_is_not(cluster):
-    source = edited("widest_path", {"min(width, ": "max(width, "})
-    report = MODELS["widest_path"].mark(cluster, source)
-    number = next(n for n, line in enumerate(source.splitlines(), 1) if "max(width, " in line)
-    assert "max(width, " in dict(report.explanation.facts)[f"Line {number}"]
-    assert "min(width" not in str(report)
+    source = edited("weighted", {"(1 - damping)": "(1 + damping)"})
+    report = MODELS["weighted"].mark(cluster, source)
+    number = next(n for n, line in enumerate(source.splitlines(), 1) if "1 + damping" in line)
+    assert "1 + damping" in dict(report.explanation.facts)[f"Line {number}"]
+    assert "1 - damping" not in report.explanation.advice
 
 
 def test_no_cause_is_offered_when_none_fits(cluster):
-    source = edited("k_core", {"vertex.value = len(vertex.edges)": "vertex.value = 0"})
+    source = edited("k_core", {"vertex.value = len(vertex.edges)": "vertex.value = 2"})
     report = MODELS["k_core"].mark(cluster, source)
     assert (report.cause, report.score) == ("", 0), str(report)

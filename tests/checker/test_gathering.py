@@ -153,7 +153,7 @@ def test_a_wrong_combiner_on_a_total_is_one_bug_only_if_it_shrinks_the_traffic()
     question = MapReduceQuestion("Total", "The number of words.", total, {"text": text}, jobs=1)
     keeps_one = Job(to_one_key, reducer, lambda key, lists: [(key, next(lists)[:1])])
     loses_one = Job(to_one_key, reducer, lambda key, lists: concatenate(key, list(lists)[1:]))
-    assert [assess(question, job).score for job in (keeps_one, loses_one)] == [0.5, 0]
+    assert [assess(question, job).score for job in (keeps_one, loses_one)] == [0.75, 0]
 
 
 def word_pairs(number, line):
@@ -234,4 +234,4 @@ def test_a_pregel_combiner_has_to_shrink_what_one_vertex_is_sent():
         vertex.vote_to_halt()
 
     combiners = (lambda a, b: [sum(a + b)]), (lambda a, b: [max(a + b)]), (lambda a, b: a + b)
-    assert [assess(question, compute, each).score for each in combiners] == [1, 0.5, 0]
+    assert [assess(question, compute, each).score for each in combiners] == [1, 0.75, 0]

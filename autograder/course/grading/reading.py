@@ -100,7 +100,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
         images if isinstance(images, dict) else {},
         [data for data in shown if isinstance(data, dict)][:10],
         _checksum_holds(raw, source),
-        _passed(raw, outputs),
+        passed=_passed(raw, outputs),
     )
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 def index_mapper(name, text):
     positions = defaultdict(list)
-    for match in re.finditer(r"[^ ]+", text):
+    for match in re.finditer(r"\S+", text):
         positions[match.group().lower()].append(match.start())
     return [(word, {"document": name, "at": at}) for word, at in positions.items()]
 

@@ -4,7 +4,7 @@ from bisect import insort
 
 
 def index_mapper(name, text):
-    for word in filter(None, text.lower().split(" ")):
+    for word in text.lower().split():
         yield word[0], (word, name)
 
 

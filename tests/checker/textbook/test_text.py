@@ -56,7 +56,7 @@ def test_stripes_and_not_pairs():
     question = MapReduceQuestion("Stripes", rule, together, {"text": text}, jobs=1, limits=limits)
     right = [Job(stripes, unroll)], [Job(stripes, unroll, add_stripes)]
     report = require(question, right=right, wrong=[Job(pairs, add, add)])
-    assert (report.score, report.cause) == (0.5, "too much is shuffled")
+    assert (report.score, report.cause) == (0.5, "too many keys")
 
 
 def test_relative_frequency_by_order_inversion():
