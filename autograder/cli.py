@@ -79,7 +79,7 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
     if generous := [review.title for review in reviews if review.blank_score > 0]:
         raise InputError(
             f"An answer that does nothing earns marks in: {', '.join(generous)}. "
-            "One kind of input there needs no work."
+            "The ordinary inputs there need no work."
         )
     if float(rows["untouched"]["score"]) > 0:
         raise InputError("A notebook that nobody has touched earns marks. See its feedback.")

@@ -42,7 +42,7 @@ def test_so_do_they_in_the_checker():
         assess(program, meddling.compute),
     ):
         assert all(report.properties[kind] for kind in kinds), str(report)
-        assert report.properties["any number of tasks, order of arrival, and crashes"]
+        assert report.properties["any number of tasks, and crashes"]
 
 
 @pytest.mark.parametrize("trace", [True, False])

@@ -70,7 +70,7 @@ def _words(rng: Random, size: int, repeats: bool = False, doubles: bool = False)
         words = list(dict.fromkeys(words))
     if repeats:
         words[2::3] = words[: len(words[2::3])]
-        words += [_word(rng) + "o"] * 2 * (size > 1)
+        words += [_word(rng) + "o"] * size * (size > 1)
     if doubles and size > 1:
         words += [words[0] + words[0][0], words[0][0] + words[0]]
     rng.shuffle(words)
@@ -78,10 +78,10 @@ def _words(rng: Random, size: int, repeats: bool = False, doubles: bool = False)
 
 
 def _long_and_short(rng: Random, size: int) -> Case:
-    """One large family of long words, and words of one and two letters."""
+    """One large family of long words, very short words, and letters beyond a to z."""
     letters = rng.choices("aeilnprst", k=25)
     family = ["".join(rng.sample(letters, len(letters))) for _ in range(2 * size)]
-    words = [*family, "a", "i", "on", "no"]
+    words = [*family, "a", "i", "on", "no", "été", "éét", "кот", "ток"]
     return Case(list(enumerate(rng.sample(words, len(words)))))
 
 
@@ -103,9 +103,9 @@ anagrams = MapReduceQuestion(
     anagram_families,
     {
         "ordinary words": _words,
-        "a word given twice": lambda rng, size: _words(rng, size, repeats=True),
+        "a word given more than once": lambda rng, size: _words(rng, size, repeats=True),
         "a letter used twice": lambda rng, size: _words(rng, size, doubles=True),
-        "a large family, and very long and short words": _long_and_short,
+        "a large family, and unusual words": _long_and_short,
     },
     mistakes=[
         Mistake(
@@ -116,7 +116,7 @@ anagrams = MapReduceQuestion(
         ),
         Mistake(
             "a word counted twice",
-            "A word that the input has twice reaches your reducer twice. It is still one word.",
+            "A word that the input repeats reaches your reducer each time. It is still one word.",
             when=lambda f: f.passes(
                 f.case.but(list({word: (n, word) for n, word in f.case.data}.values()))
             ),

@@ -94,7 +94,7 @@ def _far_detours(rng: Random, size: int, detours: Any) -> Case:
     """The same, where the source's edges are huge, so that each gain is tiny beside the whole."""
     case: Case = detours(rng, size)
     source, widest = case.params["source"], detours is _wide_detours
-    far = {u: {v: w + 2**32 for v, w in edges.items()} for u, edges in case.data.items()}
+    far = {u: {v: w + 2**44 for v, w in edges.items()} for u, edges in case.data.items()}
     return case.but(far if widest else case.data | {source: far[source]})
 
 
@@ -198,13 +198,22 @@ def _stations(rng: Random, size: int, **shape: Any) -> Case:
     return Case(graph, stations=list(graph)[: size : max(1, size - 2)])
 
 
+def _long_road(rng: Random, size: int) -> Case:
+    """A road that goes both ways, with a station at one end."""
+    names = inputs.names(rng, size + 10)
+    graph: Graph = {name: {} for name in names}
+    for one, other in pairwise(names):
+        graph[one][other] = graph[other][one] = rng.choice(WEIGHTS)
+    return Case(graph, stations=names[:1])
+
+
 hops = MapReduceQuestion(
     "Hops from a station",
     "After k iterations a vertex has the fewest edges, up to k, from any station, else `inf`.",
     hops_round,
-    dict(list(_kinds(_stations).items())[:2]),
+    dict(list(_kinds(_stations).items())[:2]) | {"a long road": _long_road},
     records=lambda graph, stations: {v: (0 if v in stations else inf, graph[v]) for v in graph},
-    iterations=7,
+    iterations=12,
     why=_why(_hop),
     mistakes=[
         *_mistakes(_relaxing(_hop)),

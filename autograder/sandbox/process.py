@@ -79,6 +79,7 @@ class ProcessSandbox:
     def _read(self, request: Request[Answer]) -> Reply[Answer]:
         assert self._process
         replies = self._process.replies
+        self._watch.await_reply()
         while (header := replies.read(4)) == IMPORTING:
             self._watch.allow_import()
         size = int.from_bytes(header)

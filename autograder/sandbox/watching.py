@@ -1,5 +1,6 @@
 """Holding a sandbox to its limits from outside, where its code cannot interfere."""
 
+import math
 import os
 import sys
 import threading
@@ -29,8 +30,11 @@ class _Clock:
     asleep: float = 0.0
     for_imports: float = 0.0
     began: float = field(default_factory=time.monotonic)
+    awaited_since: float = math.inf
 
     def overrun(self, grace: float = 0.0) -> Halt | None:
+        if time.monotonic() < self.awaited_since + _TICK / 2:
+            return None  # the grader has not yet read about the imports, which get more time
         if self.computing > self.limit.computing + self.for_imports + grace:
             return Halt.SLOW
         if self.asleep > self.limit.asleep + grace:
@@ -56,6 +60,10 @@ class Watch:
     def begin(self, limit: Limit) -> None:
         with self._lock:
             self._clock = _Clock(replace(limit, computing=limit.computing * self.process.slowness))
+
+    def await_reply(self) -> None:
+        if clock := self._clock:
+            clock.awaited_since = time.monotonic()
 
     def allow_import(self) -> None:
         if clock := self._clock:

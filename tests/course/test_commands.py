@@ -117,11 +117,11 @@ def test_the_wheel_holds_no_solution_and_starts_a_course_that_grades(tmp_path):
         ("dict(sorted(bid", "dict(sortde(bid", "return dict(sortde(bid"),
         (
             '"ordinary bids": _bids,',
-            '"ordinary bids": _bids, "none": lambda r, n: Case([]),',
+            '"ordinary bids": lambda r, n: Case([]),',
             "does nothing earns marks in: The highest bid",
         ),
     ],
-    ids=["a wrong oracle", "a typo", "a kind of input that needs no work"],
+    ids=["a wrong oracle", "a typo", "ordinary inputs that need no work"],
 )
 def test_rehearse_fails_on_an_authors_slip_and_names_it(tmp_path, old, new, said):
     course = Course.sample(tmp_path / "course")

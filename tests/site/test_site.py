@@ -69,7 +69,8 @@ def work_on_the_assignment(notebook):
         notebook.run_cell(cell)
         return notebook.output(cell)
 
-    notebook.write(2, notebook.cells()[2]["source"] + "\nimport distributed")
+    setup = notebook.cells()[2]["source"]
+    notebook.write(2, setup + "\nimport distributed")
     notebook.run_cell(2)
     expect(notebook.output(2)).to_contain_text("needs real processes")
     wrong = run("yield item, max(0, *amounts)", CHECK)
@@ -83,6 +84,7 @@ def work_on_the_assignment(notebook):
     expect(looping).to_contain_text("In bid_reducer(), line")
     notebook.write(2, "allow(20)")
     notebook.run_cell(2)
+    notebook.write(2, setup)
     expect(run("yield item, max(amounts)", CHECK)).to_contain_text("all checks pass")
 
 
