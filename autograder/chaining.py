@@ -1,6 +1,6 @@
 """Running a chain of jobs in a notebook, as the checker runs it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,9 @@ from minimr.support.vocabulary import Pair, Params
 
 SIDE = "side"  # the param in which a job may ask for the output of the one before
 SIDE_ADVICE = "The output of the job before is the param `side`. Ask for it by just that name."
+
+# Given a job's place in the chain, its input and its side data, this gives the job's output.
+RunJob = Callable[[int, list[Any], list[Any] | None], list[Any]]
 
 
 def whole_jobs(given: list[Any]) -> list[Job]:
@@ -27,38 +30,46 @@ def whole_jobs(given: list[Any]) -> list[Job]:
     return jobs
 
 
-def takes_side(place: int, asked: Collection[str], params: Params) -> bool:
-    """Whether the job at this place in a chain gets the output before it as the param `side`.
+def run_chain(
+    records: list[Any], asked: list[frozenset[str]], params: Params, run_job: RunJob
+) -> list[Any]:
+    """The output of the last job. `asked` has the params that each of the jobs names.
 
-    If so, it reads what the job before it read. Any other job reads that output.
+    A job reads the output of the one before. But if it asks for `side`, it gets that output as the
+    param, and reads what the job before it read.
     """
-    return place > 0 and SIDE in asked and SIDE not in params
-
-
-def run_chain(records: Any, jobs: list[Job], params: Params, trace: bool = True) -> Iterator[Run]:
-    """The run of each job in turn."""
-    reading: list[Pair] = list(records.items() if isinstance(records, dict) else records)
-    output = reading
-    for number, job in enumerate(jobs):
-        asked = (
-            params_asked(job.mapper, job.reducer, job.combiner, job.partitioner) if number else []
-        )
-        if takes_side(number, asked, params):
-            run = job.run(reading, {**params, SIDE: dict(output)}, trace=trace)
+    reading = output = records
+    for place, names in enumerate(asked):
+        if place > 0 and SIDE in names and SIDE not in params:
+            output = run_job(place, reading, output)
         else:
             reading = output
-            with _explaining_side(number):
-                run = job.run(reading, params, trace=trace)
-        yield run
-        output = list(run.output)
+            output = run_job(place, reading, None)
+    return output
+
+
+def run_here(
+    records: Any, jobs: list[Job], params: Params, trace: bool, on_run: Callable[[Run], object]
+) -> list[Pair]:
+    """Run the chain in this process, and give each job's run to `on_run` as it ends."""
+
+    def run_job(place: int, reading: list[Pair], side: list[Pair] | None) -> list[Pair]:
+        given = params if side is None else {**params, SIDE: dict(side)}
+        with _explaining_side(place if side is None else 0):
+            run = jobs[place].run(reading, given, trace=trace)
+        on_run(run)
+        return list(run.output)
+
+    asked = [params_asked(job.mapper, job.reducer, job.combiner, job.partitioner) for job in jobs]
+    pairs = list(records.items() if isinstance(records, dict) else records)
+    return run_chain(pairs, asked, params, run_job)
 
 
 def show_chain(records: Any, *jobs: Job | None, **params: Any) -> None:
     """Run the jobs in turn, as the checker does, and show the steps of each."""
     from IPython.display import display
 
-    for run in run_chain(records, whole_jobs(list(jobs)), params):
-        display(run)
+    run_here(records, whole_jobs(list(jobs)), params, trace=True, on_run=display)
 
 
 @contextmanager
@@ -71,6 +82,6 @@ def _explaining_side(place: int) -> Iterator[None]:
         raise
 
 
-def params_asked(*functions: Any) -> list[str]:
+def params_asked(*functions: Any) -> frozenset[str]:
     """The params that these functions name. Any of them may be None."""
-    return [name for each in functions if callable(each) for name in named_params(each, 2)]
+    return frozenset(name for each in functions if callable(each) for name in named_params(each, 2))

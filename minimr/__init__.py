@@ -3,7 +3,7 @@
 from minimr.formats import read_graph
 from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
-from minimr.runners import Crash
+from minimr.runners.crashes import Crash
 from minimr.support.aggregators import Aggregator
 from minimr.support.counters import increment
 from minimr.support.errors import ClusterError, FunctionError, InputError, MinimrError, NotSettled

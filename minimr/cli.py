@@ -17,7 +17,7 @@ from minimr.algorithms.ranking import VARIANTS
 from minimr.formats.reading import has_weights
 from minimr.support.errors import InputError, MinimrError
 from minimr.support.files import require_new
-from minimr.support.graphs import given_ranks, require_known_weights
+from minimr.support.graphs import PARALLEL, all_weights, given_ranks, require_known_weights
 from minimr.support.lessons import copy_lessons, open_jupyter
 
 
@@ -103,12 +103,18 @@ def read(path: str, undirected: bool, uses: Container[str], **reading: Any) -> A
         unused.append("the vertices' values")
     click.echo(formats.describe(graph, unused), err=True)
     if undirected and graph.is_directed():
-        for u, v, data in list(graph.edges(data=True)):
-            if u not in graph[v]:
-                graph.add_edge(v, u, **data)
-            elif data.get("weight", 1) < graph[v][u].get("weight", 1):
-                graph[v][u]["weight"] = data.get("weight", 1)
+        _go_both_ways(graph)
     return graph
+
+
+def _go_both_ways(graph: Any) -> None:
+    """Add each edge's reverse. Where both directions are given, the lighter counts for both."""
+    weighted = has_weights(graph)
+    found = {edge: all_weights(graph, *edge) for edge in graph.edges}
+    for (u, v), weights in found.items():
+        back = found.get((v, u), weights)
+        data = {"weight": min(weights + back), PARALLEL: min(weights, back, key=sum)}
+        graph.add_edges_from([(u, v), (v, u)], **(data if weighted else {}))
 
 
 @contextmanager

@@ -1,10 +1,22 @@
 """MapReduce, in the order of the lecture: split, map, combine, partition, shuffle, sort, reduce.
 
-This is the code that runs your jobs, here, on a cluster and in the checker. Read it from the top.
+This is the code that runs your jobs: here, on a cluster and in the checker. Read it from the top.
+Every step works on plain Python functions, so you can try each one by itself:
 
-The functions of the `job` that a task is given are yours, inside a thin wrapper. It copies each
-pair as you emit it, as the network would, and it keeps the counters and the trace. It also turns
-a reducer's list of values into a stream, and gives a plain function a `cleanup` that does nothing.
+>>> def mapper(_, line):
+...     for word in line.split():
+...         yield word, 1
+>>> def reducer(word, counts):
+...     yield word, sum(counts)
+>>> job = Job(mapper, reducer)
+>>> splits = split([(0, "a b a"), (1, "b c")], mappers=2)
+>>> map_task(job, splits[0], reducers=2).sent
+[{'a': [1, 1]}, {'b': [1]}]
+>>> run_round(job, splits, reducers=2)
+[[('a', 2), ('c', 1)], [('b', 2)]]
+
+`Job.run`, at the end, takes the same steps. It also wraps your functions, to copy each pair as the
+network would, to explain errors, and to record the trace that the views show.
 """
 
 from collections import defaultdict
@@ -14,11 +26,12 @@ from itertools import chain
 from math import ceil
 from typing import Any
 
-from minimr.runners import Crashes, Driver, Tasks
+from minimr.runners.crashes import Crashes
+from minimr.runners.driver import Driver, Options
 from minimr.support.files import Path
 from minimr.support.keys import in_order, partition
 from minimr.support.runs import Run, Runs
-from minimr.support.vocabulary import Groups, Output, Pair, Params
+from minimr.support.vocabulary import Groups, Output, Pair, Params, RunTasks, one_by_one
 
 # A Pair is (key, value). Groups is {key: [value, value, ...]}.
 # Of a task's Output, `kept` stays on its machine, and `sent` has a part for each reduce task.
@@ -44,11 +57,12 @@ def map_task(job: "Job", records: Iterable[Pair], reducers: int) -> Output:
     return Output(sent=partition_groups(groups, job.partitioner or partition, reducers))
 
 
-def map_records(mapper: Any, records: Iterable[Pair]) -> Iterator[list[Pair]]:
-    """Map: call the mapper on each record. Each call gives the list of pairs that it emitted."""
+def map_records(mapper: Any, records: Iterable[Pair]) -> Iterator[Iterable[Pair]]:
+    """Map: call the mapper on each record. Each call gives the pairs that it emitted."""
     for key, value in records:
         yield mapper(key, value)
-    yield mapper.cleanup()  # a mapper that is a class may have some pairs left to emit
+    if hasattr(mapper, "cleanup"):  # a mapper that is an object may have some pairs left to emit
+        yield mapper.cleanup()
 
 
 def group_by_key(pairs: Iterable[Pair]) -> Groups:
@@ -79,7 +93,7 @@ def reduce_task(job: "Job", buckets: list[Groups]) -> Output:
     return Output(kept=list(flatten(reduce_buckets(job.reducer, buckets))))
 
 
-def reduce_buckets(reducer: Any, buckets: list[Groups]) -> Iterator[list[Pair]]:
+def reduce_buckets(reducer: Any, buckets: list[Groups]) -> Iterator[Iterable[Pair]]:
     """Sort the keys. Then reduce: call the reducer once for each, with all of its values.
 
     A combiner is a reducer too, so both kinds of task use this.
@@ -90,19 +104,38 @@ def reduce_buckets(reducer: Any, buckets: list[Groups]) -> Iterator[list[Pair]]:
         for bucket in buckets:
             values += bucket.get(key, ())
         yield reducer(key, values)
-    yield reducer.cleanup()
+    if hasattr(reducer, "cleanup"):
+        yield reducer.cleanup()
 
 
-def run_round(job: "Job", splits: list[Any], reducers: int, tasks: Tasks) -> list[Any]:
+def run_round(
+    job: "Job", splits: list[Any], reducers: int, run_tasks: RunTasks = one_by_one
+) -> list[Any]:
     """One whole round of the job. Returns the output in parts, one from each of the last tasks.
 
-    `tasks.run(phase, task, inputs)` calls `task(job, input)` for each of the inputs, on whichever
-    machines there are, and waits for them all. It runs a task again if it crashes.
+    `run_tasks(task, job, inputs)` calls `task(job, input)` for each input, and waits for them all.
+    `one_by_one` does that in a plain loop. A cluster does it on many machines at once.
     """
-    outputs = tasks.run("map", map_task, splits, reducers=reducers)
+    outputs = run_tasks(map_task, job, splits, reducers=reducers)
     if job.reducer is not None:
-        outputs = tasks.run("reduce", reduce_task, shuffle(outputs, reducers))
+        outputs = run_tasks(reduce_task, job, shuffle(outputs, reducers))
     return [output.kept for output in outputs]
+
+
+def iterate(
+    next_round: Callable[[Any], Any], start: Any, iterations: int, until: Callable[[Any], object]
+) -> Iterator[Any]:
+    """Iterate: give each round the result of the one before, and ask the stop rule after each.
+
+    >>> list(iterate(lambda n: n // 2, start=40, iterations=10, until=lambda n: n < 6))
+    [20, 10, 5]
+    """
+    result = start
+    for _ in range(iterations):
+        result = next_round(result)
+        yield result
+        if until(result):
+            return
 
 
 @dataclass(frozen=True)
@@ -112,13 +145,10 @@ class Job:
     A combiner has a reducer's shape. `partitioner(key, reducers)` returns a reducer's number.
     A mapper or reducer may be a class, of which each task makes an object of its own.
 
-    >>> def mapper(_, line):
-    ...     for word in line.split():
-    ...         yield word, 1
-    >>> def reducer(word, counts):
-    ...     yield word, sum(counts)
-    >>> sorted(Job(mapper, reducer).run(enumerate(["to be or", "not to be"])).output)
-    [('be', 2), ('not', 1), ('or', 1), ('to', 2)]
+    >>> def mapper(name, friends):
+    ...     yield name, len(friends)
+    >>> Job(mapper).run([("Ada", ["Bo", "Cy"])]).output
+    [('Ada', 2)]
     """
 
     mapper: Any
@@ -137,9 +167,10 @@ class Job:
         *,
         crash: Crashes = None,
     ) -> Run:
-        """Run the job once: `split` the pairs, and then `run_round`."""
-        driver = Driver(self, split, run_round, mappers, reducers, trace, cluster, crash)
-        return driver.iterate(pairs, iterations=1, params=params)[0]
+        """Run the job once."""
+        return self.iterate(pairs, 1, None, params, mappers, reducers, trace, cluster, crash=crash)[
+            0
+        ]
 
     def iterate(
         self,
@@ -161,5 +192,18 @@ class Job:
         `params` may be a function of the previous run, which is None at first. With a `folder`,
         every iteration goes through part files there, and `resume` carries on after the last.
         """
-        driver = Driver(self, split, run_round, mappers, reducers, trace, cluster, crash)
-        return driver.iterate(pairs, iterations, until, params, folder, resume)
+        options = Options(
+            iterations=iterations,
+            until=until,
+            params=params,
+            mappers=mappers,
+            reducers=reducers,
+            trace=trace,
+            cluster=cluster,
+            crash=crash,
+            folder=folder,
+            resume=resume,
+        )
+        # For each round, the driver calls `split` and then `run_round`.
+        driver = Driver(self, pairs, options, split, run_round)
+        return driver.collect(iterate(driver.next_round, None, options.limit, driver.is_done))

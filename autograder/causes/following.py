@@ -4,10 +4,12 @@ from typing import Any
 
 from autograder.causes.inquiry import Cause, Inquiry
 from autograder.questions import AuthorError, MapReduceQuestion, PregelQuestion, answer_of, as_pairs
-from autograder.sandbox.vertex_tasks import Turn
 from autograder.trials.comparing import by_key, differing
+from autograder.trials.meter import Turn
 from autograder.trials.outcome import Outcome
 from autograder.wording import at_length
+from minimr.support.compare import same
+from minimr.support.vocabulary import Change
 
 
 def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
@@ -16,15 +18,14 @@ def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
     turns = _own_turns(failure)
     if not turns:
         return None
-    last, due = turns[-1], at_length(by_key(failure.expected).get(failure.keys[0], [None])[0])
-    if any(turn.returned == due for turn in turns):
+    last, due = turns[-1], by_key(failure.expected).get(failure.keys[0], [None])[0]
+    if due is not None and any(same(turn.visit.returned, due) for turn in turns):
         return Cause(
             "the answer is returned",
             "Your function returns the right answer, but Pregel ignores what it returns. A "
             "vertex's result is whatever is in `vertex.value` when the run ends.",
         )
-    own_edges = [each for each in last.requests if f"_edge({last.vertex!r}," in each]
-    if own_edges and last.halted:
+    if _asks_about_edges(last, last.visit.id) and last.visit.after.halted:
         return Cause(
             "a request is taken to act at once",
             "The vertex asks for a change to its edges, and halts. A request takes effect only "
@@ -32,13 +33,18 @@ def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
             "again. A vertex may change its own `vertex.edges` directly.",
         )
     later = [turn for turn in failure.meter.turns if turn.superstep >= last.superstep]
-    if any(f"_edge({last.vertex!r}," in each for turn in later for each in turn.requests):
+    if any(_asks_about_edges(turn, last.visit.id) for turn in later):
         return Cause(
             "a request is taken to wake a vertex",
             "Another vertex asks for a change to this one's edges, but this one has halted and is "
             "never called again. Only a message wakes a vertex.",
         )
     return None
+
+
+def _asks_about_edges(turn: Turn, vertex: Any) -> bool:
+    of_edges = Change.ADD_EDGE, Change.REMOVE_EDGE
+    return any(each.change in of_edges and each.vertex == vertex for each in turn.visit.requests)
 
 
 def printed_pairs(inquiry: Inquiry) -> Cause | None:
@@ -73,10 +79,12 @@ def asleep(inquiry: Inquiry) -> Cause | None:
         return None
     for failure in inquiry.failures:
         turns = failure.again(explain=True).meter.turns
-        awake = {turn.vertex for turn in turns if turn.superstep == turns[-1].superstep}
+        awake = {turn.visit.id for turn in turns if turn.superstep == turns[-1].superstep}
         if awake & set(failure.keys) and failure is not inquiry.smallest:
             return None
-        unspoken_to = {turn.vertex for turn in turns} - {t.vertex for t in turns if t.inbox != "[]"}
+        unspoken_to = {turn.visit.id for turn in turns} - {
+            t.visit.id for t in turns if t.visit.inbox
+        }
         if not set(failure.keys) <= unspoken_to:
             return None
     return Cause(
@@ -141,7 +149,7 @@ def value_not_kept(inquiry: Inquiry) -> Cause | None:
     if not _own_turns(inquiry.detailed) or len(inquiry.larger) < 2:
         return None
     detailed = [each.again(explain=True) for each in inquiry.failures]
-    if not any(turn.value != turn.before for each in detailed for turn in each.meter.turns):
+    if not any(_changed_its_value(turn) for each in detailed for turn in each.meter.turns):
         return Cause(
             "the value is never set",
             "No vertex ever changes `vertex.value`, which is its result. Either no line assigns "
@@ -157,15 +165,19 @@ def value_not_kept(inquiry: Inquiry) -> Cause | None:
 
 
 def _had_its_answer(failure: Outcome, vertex: Any) -> bool:
-    turns = [turn for turn in failure.meter.turns if turn.vertex == vertex]
-    due = at_length(dict(failure.expected).get(vertex))
-    return any(turn.value == due != turn.before for turn in turns)
+    turns = [turn for turn in failure.meter.turns if turn.visit.id == vertex]
+    due = dict(failure.expected).get(vertex)
+    return any(_changed_its_value(turn) and same(turn.visit.after.value, due) for turn in turns)
+
+
+def _changed_its_value(turn: Turn) -> bool:
+    return repr(turn.visit.after.value) != repr(turn.visit.before)
 
 
 def _own_turns(failure: Outcome) -> list[Turn]:
     if failure.problem != "wrong" or not failure.keys:
         return []
-    return [turn for turn in failure.meter.turns if turn.vertex == failure.keys[0]]
+    return [turn for turn in failure.meter.turns if turn.visit.id == failure.keys[0]]
 
 
 def lost_key(inquiry: Inquiry) -> Cause | None:

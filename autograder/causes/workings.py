@@ -2,10 +2,12 @@
 
 from autograder.causes.inquiry import Fact
 from autograder.questions import MapReduceQuestion, as_pairs
-from autograder.sandbox.vertex_tasks import Turn
+from autograder.trials.meter import Turn
 from autograder.trials.outcome import Outcome, Round
 from autograder.wording import at_length, listed
 from minimr.support.errors import brief
+from minimr.support.trace import Call
+from minimr.support.vocabulary import Pair, Request
 
 
 def job_workings(failure: Outcome) -> list[Fact]:
@@ -17,16 +19,24 @@ def job_workings(failure: Outcome) -> list[Fact]:
     jobs = list(zip(meter.mapped, meter.reduced, strict=True))
     for number, (mapped, reduced) in enumerate(jobs, 1):
         whose = "Your" if len(failure.tester.shape.jobs) == 1 else f"Job {number}'s"
-        pairs = [f"({at_length(key)}, {text})" for call in mapped for key, text in call.emitted]
+        pairs = [at_length(pair) for call in mapped for pair in call.emitted]
         if mapped:
             facts.append((f"{whose} mapper emitted", listed(pairs)))
         own = [call for call in reduced if call.key in failure.keys[:1]]
         if own and number == len(jobs):
-            facts.append((f"{whose} reducer's values for {brief(own[0].key)}", own[0].given))
+            facts.append((f"{whose} reducer's values for {brief(own[0].key)}", _group(own[0])))
         elif reduced:  # the job has keys of its own, or sent nothing to this one
-            groups = [f"{at_length(call.key)}: {call.given}" for call in reduced if call.given]
+            groups = [f"{at_length(call.key)}: {_group(call)}" for call in reduced if call.given]
             facts.append((f"{whose} reducer's groups", listed(groups, "none")))
     return facts
+
+
+def _group(call: Call) -> str:
+    """The values that a reducer was given. The trace has each after the number of its map task."""
+    is_a_group = isinstance(call.given, list) and all(
+        isinstance(v, tuple) and v for v in call.given
+    )
+    return at_length([each[-1] for each in call.given] if is_a_group else call.given)
 
 
 def rounds_so_far(failure: Outcome) -> list[Fact]:
@@ -52,28 +62,41 @@ def vertex_workings(failure: Outcome) -> list[Fact]:
     if failure.problem == "wrong" and failure.keys:
         vertices = [failure.keys[0]]
     else:
-        vertices = [turns[-1].vertex]
+        vertices = [turns[-1].visit.id]
     if len(failure.case.data) <= 3:
         vertices += [name for name in failure.case.data if name not in vertices]
     facts = []
     for name in vertices:
-        lines = [_turn(turn) for turn in turns if turn.vertex == name]
+        lines = [_turn(turn) for turn in turns if turn.visit.id == name]
         shown = lines if len(lines) <= 6 else [*lines[:4], "…", lines[-1]]
         facts.append((f"What {brief(name)} did", listed(shown, "it was never called")))
     return facts
 
 
 def _turn(turn: Turn) -> str:
+    visit = turn.visit
     parts = {
-        "got": turn.inbox,
-        "totals": turn.totals,
-        "value": turn.value,
-        "edges now": turn.edges,
-        "sent": ", ".join(turn.sent[:6]) + ", …" * (len(turn.sent) > 6),
-        "contributed": ", ".join(turn.contributed[:6]),
-        "asked for": ", ".join(turn.requests[:6]),
-        "returned": turn.returned,
+        "got": at_length(visit.inbox),
+        "totals": at_length(turn.totals) if turn.totals else "",
+        "value": at_length(visit.after.value),
+        "edges now": at_length(visit.after.edges)
+        if repr(visit.after.edges) != repr(turn.edges)
+        else "",
+        "sent": _addressed(visit.outbox),
+        "contributed": _addressed(visit.contributed),
+        "asked for": ", ".join(map(_request, visit.requests[:6])),
+        "returned": "" if visit.returned is None else at_length(visit.returned),
     }
     done = [f"{label} {text}" for label, text in parts.items() if text]
-    ending = "halted" if turn.halted else "still active"
+    ending = "halted" if visit.after.halted else "still active"
     return f"superstep {turn.superstep}: {'; '.join([*done, ending])}"
+
+
+def _addressed(pairs: list[Pair]) -> str:
+    shown = [f"{at_length(value)} to {brief(name)}" for name, value in pairs[:6]]
+    return ", ".join(shown + ["…"] * (len(pairs) > 6))
+
+
+def _request(request: Request) -> str:
+    names = [request.vertex] if request.target is None else [request.vertex, request.target]
+    return f"{request.change.name.lower()}({', '.join(map(brief, names))})"

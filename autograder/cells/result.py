@@ -1,6 +1,7 @@
 """What comes of running one cell."""
 
-from dataclasses import dataclass, field
+import base64
+from typing import NamedTuple
 
 from autograder.sandbox.protocol import Failure
 
@@ -9,8 +10,20 @@ MOST_DISPLAYS = 20
 PICTURES = ("image/png", "image/jpeg")
 
 
-@dataclass(frozen=True)
-class CellResult:
+class Display(NamedTuple):
+    """A picture or plain text, which are all that can do no harm in a marker's browser."""
+
+    kind: str
+    picture: bytes = b""
+    text: str = ""
+
+    def for_a_notebook(self) -> dict[str, str]:
+        if self.kind in PICTURES:
+            return {self.kind: base64.b64encode(self.picture).decode()}
+        return {"text/plain": self.text}
+
+
+class CellResult(NamedTuple):
     """What came of one cell.
 
     `complaints` is what it wrote to standard error, but for what the student's own functions
@@ -19,11 +32,14 @@ class CellResult:
     packages that a student's cell looked for in vain, even if it caught the error.
     """
 
-    failures: list[Failure] = field(default_factory=list)
-    printed: str = ""
-    complaints: str = ""
-    displays: list[dict[str, str]] = field(default_factory=list)
-    number: float | None = None
-    bound: list[str] = field(default_factory=list)
-    undefined: list[str] = field(default_factory=list)
-    lacking: list[str] = field(default_factory=list)
+    failures: list[Failure]
+    printed: str
+    complaints: str
+    displays: list[Display]
+    number: float | None
+    bound: list[str]
+    undefined: list[str]
+    lacking: list[str]
+
+
+NOTHING = CellResult([], "", "", [], None, [], [], [])

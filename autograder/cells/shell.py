@@ -17,7 +17,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import autograder
-from autograder.cells.result import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult
+from autograder.cells.result import MOST_DISPLAYS, MOST_PRINTED, PICTURES, CellResult, Display
 from autograder.cells.streams import Stream
 from autograder.sandbox.failures import describe, missing_package
 from minimr.support.blame import is_library
@@ -58,7 +58,7 @@ class NotebookShell(InteractiveShell):
         self.in_students_cell = False
         self.errors: list[BaseException] = []
         self.lacking: list[str] = []
-        self.displays: list[dict[str, Any]] = []
+        self.displays: list[Display] = []
         self.last_value: Any = None
         sys.stdout = self.printed = Stream(1)
         sys.stderr = self.complaints = Stream(2, self._stream_for_errors)
@@ -79,7 +79,7 @@ class NotebookShell(InteractiveShell):
             _as_number(self.last_value),
             [name for name, value in self.user_ns.items() if before.get(name, before) is not value],
             [error.name for error in errors if isinstance(error, NameError) and error.name],
-            self.lacking,
+            self.lacking[:20],
         )
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
@@ -119,8 +119,9 @@ class NotebookShell(InteractiveShell):
             data = versions[kind]
             picture = base64.b64decode(data) if isinstance(data, str) else data
             if len(picture) <= _LARGEST_PICTURE:
-                return self.displays.append({kind: picture})
-        self.displays.append({"text/plain": str(versions.get("text/plain", ""))[:MOST_PRINTED]})
+                return self.displays.append(Display(kind, picture))
+        text = str(versions.get("text/plain", ""))[:MOST_PRINTED]
+        self.displays.append(Display("text/plain", text=text))
 
     def system(self, cmd: str) -> None:
         """Run a `!command`. As in a kernel, all that it writes counts as standard output."""

@@ -15,7 +15,6 @@ _PRELOADED = (
     "autograder.cells.requests",
     "autograder.sandbox.job_tasks",
     "autograder.sandbox.vertex_tasks",
-    "autograder.sandbox.whole_runs",
     "autograder.confinement.semaphores",
     "autograder.confinement.landlock",
     "autograder.inputs",

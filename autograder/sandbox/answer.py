@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from autograder.chaining import params_asked, whole_jobs
 from autograder.sandbox.bundle import Opened
 from autograder.sandbox.editing import Editor
-from autograder.sandbox.protocol import plain_text
 from autograder.sandbox.repairs import slip_mended_by
 from minimr import InputError, Job
 from minimr.runners.shipping import pack
@@ -113,13 +112,6 @@ def label(key: Any) -> str:
     return repr(sort_key(key))
 
 
-def sealed(data: Any) -> bytes:
-    """Bytes that a sandbox gave. The grader passes them on, and never opens them."""
-    if not isinstance(data, bytes):
-        raise TypeError("Sealed data is bytes.")
-    return data
-
-
 @cache
 def _editor(held: Opened) -> Editor:
     return Editor(held.data)
@@ -132,9 +124,6 @@ class Load:
     def perform(self) -> None:
         _editor.cache_clear()
         _held[:] = [Opened(self.bundle)]
-
-    def read(self, data: Any) -> None:
-        pass
 
 
 class JobShape(NamedTuple):
@@ -157,24 +146,22 @@ class Shape(NamedTuple):
 class Describe:
     roles: tuple[str, ...]
 
-    def perform(self) -> object:
+    def perform(self) -> Shape:
         own = answer(Orders(self.roles))
-        jobs = []
-        for job in own.jobs:
-            steers = has_an_object(job.reducer) or job.partitioner is not None
-            asked = params_asked(job.mapper, job.reducer, job.combiner, job.partitioner)
-            never_ends = inspect.isclass(job.reducer) and not hasattr(job.reducer, "cleanup")
-            parts = job.reducer is not None, job.combiner is not None, steers, never_ends
-            jobs.append((parts, asked))
-        return jobs, own.combine is not None, params_asked(own.compute, own.combine)
+        jobs = [_shape_of(job) for job in own.jobs]
+        combines = own.combine is not None or any(job.combines for job in jobs)
+        asked = params_asked(own.compute, own.combine).union(*(job.asks_for for job in jobs))
+        return Shape(jobs, combines, asked)
 
-    def read(self, data: Any) -> Shape:
-        described, combines, asked = data
-        jobs = [JobShape._make([*map(bool, parts), frozenset(own)]) for parts, own in described]
-        if len(jobs) > len(self.roles) or bool(jobs) == ("compute" in self.roles):
-            raise ValueError("These are not the functions that were loaded.")
-        asked = frozenset(asked).union(*(job.asks_for for job in jobs))
-        return Shape(jobs, bool(combines) or any(job.combines for job in jobs), asked)
+
+def _shape_of(job: Job) -> JobShape:
+    return JobShape(
+        reduces=job.reducer is not None,
+        combines=job.combiner is not None,
+        steers=has_an_object(job.reducer) or job.partitioner is not None,
+        never_ends=inspect.isclass(job.reducer) and not hasattr(job.reducer, "cleanup"),
+        asks_for=params_asked(job.mapper, job.reducer, job.combiner, job.partitioner),
+    )
 
 
 class LeftState:
@@ -183,9 +170,6 @@ class LeftState:
     def perform(self) -> bool:
         used, fresh = (pack(each, True) for each in (opened().functions, opened().fresh()))
         return len(pack(pickle.loads(used), True)) != len(pack(pickle.loads(fresh), True))
-
-    def read(self, data: Any) -> bool:
-        return data is True
 
 
 class Line(NamedTuple):
@@ -198,21 +182,15 @@ class Line(NamedTuple):
 class ListEdits:
     """The line that each edit changes. The edits themselves never leave the sandbox."""
 
-    def perform(self) -> object:
+    def perform(self) -> list[Line]:
         return [
-            (
+            Line(
                 getattr(statement, "name", "your code"),
                 change.line,
-                linecache.getline(file, change.line).strip(),
+                linecache.getline(file, change.line).strip()[:300],
                 slip_mended_by(change),
             )
             for file, statement, change in _editor(opened()).edits
-        ]
-
-    def read(self, data: Any) -> list[Line]:
-        return [
-            Line(plain_text(name, 80), int(n), plain_text(text, 300), plain_text(slip, 80))
-            for name, n, text, slip in data
         ]
 
 
@@ -224,6 +202,3 @@ class ListFaults:
             f"{getattr(statement, 'name', 'a lambda')}, line {change.line}: {change.described()}"
             for _, statement, change in _editor(opened()).faults
         ]
-
-    def read(self, data: Any) -> list[str]:
-        return [plain_text(fault, 300) for fault in data]

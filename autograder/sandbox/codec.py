@@ -2,16 +2,25 @@
 
 >>> decode(encode({("a", 1): {float("inf")}}))
 {('a', 1): {inf}}
+
+What a sandbox sends cannot be trusted, so `reader_for` then holds it to the type that was promised.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import EnumType
+from functools import cache
 from numbers import Integral, Real
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from minimr.support.errors import brief
+
+LONGEST_TEXT = 12_000  # characters
+
+Reader = Callable[[Any], Any]
 
 _AS_IS = frozenset({str, int, float, bool, type(None)})
 
@@ -76,3 +85,52 @@ _BUILDERS: dict[str, Any] = {
 def _untagged(tagged: dict[str, Any]) -> Any:
     ((tag, content),) = tagged.items()
     return _BUILDERS[tag](content)
+
+
+@cache
+def reader_for(kind: Any) -> Reader:
+    """A function that gives decoded data back as that type, and raises if it has another shape.
+
+    >>> reader_for(list[tuple[str, int | None]])([["a", 1], ["b", None]])
+    [('a', 1), ('b', None)]
+    >>> reader_for(list[int])(["1"])
+    Traceback (most recent call last):
+    TypeError: expected int
+    """
+    origin, parts = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return lambda data: data
+    if origin in (UnionType, Union):  # which is always `something | None`
+        read = reader_for(parts[0])
+        return lambda data: None if data is None else read(data)
+    if origin in (list, frozenset):
+        read = reader_for(parts[0])
+        return lambda data: origin(map(read, data))
+    if origin is dict:
+        read = reader_for(tuple[parts])  # type: ignore[valid-type]
+        return lambda data: dict(map(read, data.items()))
+    if origin is tuple:
+        readers = [reader_for(part) for part in parts]
+        return lambda data: tuple([read(each) for read, each in zip(readers, data, strict=True)])
+    if hasattr(kind, "_fields"):  # a NamedTuple
+        read = reader_for(tuple[*get_type_hints(kind).values()])  # type: ignore[misc]
+        return lambda data: kind(*read(data))
+    if isinstance(kind, EnumType):
+        return kind
+    return _text if kind is str else _only(kind or NoneType)
+
+
+def _only(kind: type) -> Reader:
+    allowed = (int, float, bool) if kind is float else kind
+
+    def read(data: Any) -> Any:
+        if not isinstance(data, allowed):
+            raise TypeError(f"expected {kind.__name__}")
+        return data
+
+    return read
+
+
+def _text(data: Any) -> str:
+    """Text that is not too long, and can be written to a file."""
+    return str(data)[:LONGEST_TEXT].encode(errors="replace").decode()

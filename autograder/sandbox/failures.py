@@ -6,6 +6,7 @@ import sys
 from autograder.sandbox.protocol import Failure
 from minimr.support.errors import FunctionError
 
+_LONGEST = 2_500  # characters of an error
 _ONLY_ELSEWHERE = {"google"}  # Colab's own helpers, which no answer depends on
 _WHY_MISSING = (
     "which Python in WebAssembly lacks"
@@ -34,11 +35,13 @@ class TooSlow(SystemExit):
 def describe(error: BaseException) -> Failure:
     if isinstance(error, FunctionError):
         function = error.place.function
-        return Failure(error.kind, str(error), _lacking(error), error.code, error.role, function)
+        return Failure(
+            error.kind, str(error)[:_LONGEST], _lacking(error), error.code, error.role, function
+        )
     kind = type(error).__name__
     if isinstance(error, SyntaxError) and error.text:
         return Failure(kind, f"{kind}: {error.msg}, in line {error.lineno}:\n{error.text.rstrip()}")
-    return Failure(kind, f"{kind}: {error}".removesuffix(": "), _lacking(error))
+    return Failure(kind, f"{kind}: {error}".removesuffix(": ")[:_LONGEST], _lacking(error))
 
 
 def missing_package(module: str) -> str:

@@ -10,12 +10,11 @@ _COUNTING = (
     "autograder.sandbox.codec",
     "autograder.sandbox.job_tasks",
     "autograder.sandbox.vertex_tasks",
-    "autograder.sandbox.watched_calls",
-    "autograder.sandbox.whole_runs",
     "minimr.mapreduce",
     "minimr.pregel",
     "minimr.runners.tasks",
     "minimr.runners.workers",
+    "minimr.support.trace",
 )
 
 
@@ -39,6 +38,3 @@ class WasChanged:
 
     def perform(self) -> bool:
         return _functions() != original_functions()
-
-    def read(self, data: Any) -> bool:
-        return data is not False

@@ -1,12 +1,16 @@
 """The requests that run `mapreduce.py`'s tasks on a student's jobs, with their data sealed."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from math import inf
+from numbers import Real
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from autograder.chaining import SIDE
+from autograder.chaining import SIDE, run_here
 from autograder.sandbox.answer import (
     Orders,
     answer,
@@ -15,17 +19,17 @@ from autograder.sandbox.answer import (
     label,
     merged,
     opened,
-    sealed,
 )
-from autograder.sandbox.protocol import plain_text
-from autograder.sandbox.watched_calls import Call, Senders, Watcher
 from minimr import Job
 from minimr.mapreduce import flatten, reduce_buckets
+from minimr.runners.shipping import pack
 from minimr.runners.tasks import Attempt
 from minimr.support.blame import blame
+from minimr.support.counters import added_up
 from minimr.support.errors import Code, Misuse
-from minimr.support.trace import Log
-from minimr.support.vocabulary import Groups, Output, Pair
+from minimr.support.runs import Run
+from minimr.support.trace import Call, Log
+from minimr.support.vocabulary import Function, Groups, Output, Pair
 from minimr.support.wrappers import Wrapper
 
 
@@ -47,18 +51,25 @@ class Sent(NamedTuple):
     heard: float  # from so many records
 
 
-class Done(NamedTuple):
-    """The result of one task."""
+class Bucket(NamedTuple):
+    """What one map task sends to one reduce task."""
 
-    output: list[Any]  # pairs, or sealed records for the next job
+    sealed: bytes
+    sent: list[Sent]
+    heard: float  # from so many records
+
+
+class Done(NamedTuple):
+    """The result of one task. Its `calls` are the trace's, if they were asked for."""
+
+    pairs: list[Pair]  # if this is the last job
+    sealed: list[bytes]  # otherwise, the records for the next
     counters: dict[Any, float]
     calls: list[Call]
-    buckets: list[bytes]
-    sent: list[list[Sent]]  # for each bucket
-    heard: list[float]  # by each bucket
+    buckets: list[Bucket]
     senders: int  # the records that emitted anything
     made: dict[str, int]  # the bytes that each key's reducer call emitted
-    kept: int = 0  # the most bytes that a reducer's object gathered
+    kept: int  # the most bytes that a reducer's object gathered
 
 
 @dataclass(frozen=True)
@@ -70,38 +81,35 @@ class RunTasks:
     orders: Orders
     inputs: dict[int, Any]
 
-    def perform(self) -> object:
+    def perform(self) -> list[Done]:
         random.seed(0)  # so that a regrade repeats exactly
         run = self._map if self.attempt.phase == "map" else self._reduce
         return [run(number, given) for number, given in self.inputs.items()]
-
-    def read(self, data: Any) -> list[Done]:
-        return [self._read_one(Done(*each)) for each, _ in zip(data, self.inputs, strict=True)]
 
     def _map(self, number: int, split: list[Any]) -> Done:
         unseal, seal = opened().unseal, opened().seal
         records = [unseal(each) if isinstance(each, bytes) else each for each in split]
         split_size = len(seal(records)) if self.orders.weigh else 0
-        output, mapper = self._run(self._ready(), "mapper", number, records)
-        senders = Senders(mapper, split_size) if self.orders.weigh and output.sent else None
-        return self._done(output, mapper)._replace(
-            buckets=[seal(dict(bucket)) for bucket in output.sent],
-            sent=[_sent(bucket, senders) for bucket in output.sent],
-            heard=[senders.heard_by(bucket) if senders else 0 for bucket in output.sent],
-            senders=senders.count if senders else 0,
-        )
+        output = self._ready()(number, records)
+        log = output.report.logs["mapper"]
+        senders = _Senders(log, split_size) if self.orders.weigh and output.sent else None
+        buckets = [_bucket(groups, senders) for groups in output.sent]
+        count = senders.count if senders else 0
+        return self._done(output, log)._replace(buckets=buckets, senders=count)
 
     def _reduce(self, number: int, buckets: list[bytes]) -> Done:
-        attempt = self._ready()
+        attempt, scales = self._ready(), _Scales(self.attempt.task)
         groups = merged([opened().unseal(bucket) for bucket in buckets], self.orders.order)
         if self.orders.combine == 3 and attempt.job.combiner is not None:
             groups = _combined_twice_more(attempt, groups)
-        output, reducer = self._run(attempt, "reducer", number, [groups])
-        made = {}
+        if self.orders.weigh and has_an_object(attempt.job.reducer):
+            attempt = replace(attempt, task=scales.run_task)
+        output = attempt(number, [groups])
+        log, made = output.report.logs["reducer"], {}
         if self.orders.weigh:
-            made = {label(key): _size(pairs) for key, pairs in reducer.emitted}
-            made["cleanup"] = _size(reducer.at_the_end)
-        return self._done(output, reducer)._replace(made=made, kept=reducer.most_kept)
+            made = {label(call.key): _size(call.emitted) for call in log.calls}
+            made["cleanup"] = _size(log.cleanup)
+        return self._done(output, log)._replace(made=made, kept=scales.most_gained)
 
     def _ready(self) -> Attempt:
         """The attempt, with the student's job in it."""
@@ -119,60 +127,83 @@ class RunTasks:
                 self.orders,
             )
             job = replace(job, **{role: function})
-        return replace(self.attempt, job=job, params=params)
+        budget = inf if self.orders.explain or self.orders.weigh else 0
+        return replace(self.attempt, job=job, params=params, trace_budget=budget)
 
-    def _run(self, attempt: Attempt, role: str, number: int, given: Any) -> tuple[Output, Watcher]:
-        keeps = self.orders.weigh and role == "reducer" and has_an_object(attempt.job.reducer)
-        watcher = Watcher(self.orders.explain, keeps)
+    def _done(self, output: Output, log: Log) -> Done:
+        pairs, sealed = output.kept or [], []
+        if not self.link.is_last:
+            pairs, sealed = [], [opened().seal(pair) for pair in pairs]
+        at_the_end = [Call("cleanup()", [], log.cleanup)] if log.cleanup else []
+        calls = log.calls + at_the_end if self.orders.explain else []
+        return Done(pairs, sealed, _numbers(output.report.counters), calls, [], 0, {}, 0)
 
-        def watched_task(job: Job, given: Any, **options: Any) -> Output:
-            watched = replace(job, **{role: watcher.watching(getattr(job, role))})
-            return self.attempt.task(watched, given, **options)
 
-        return replace(attempt, task=watched_task)(number, given), watcher
-
-    def _done(self, output: Output, watcher: Watcher) -> Done:
-        pairs = output.kept or []
-        records = pairs if self.link.is_last else [opened().seal(pair) for pair in pairs]
-        return Done(records, output.report.counters, watcher.calls, [], [], [], 0, {})
-
-    def _read_one(self, done: Done) -> Done:
-        if self.link.is_last:
-            output: list[Any] = [(key, value) for key, value in done.output]
-        else:
-            output = [sealed(record) for record in done.output]
-        return Done(
-            output,
-            {name: n for name, n in done.counters.items() if isinstance(n, int | float)},
-            [Call.read(call) for call in done.calls],
-            [sealed(bucket) for bucket in done.buckets],
-            [
-                [
-                    Sent(str(name), int(n), int(size), int(most), float(heard))
-                    for name, n, size, most, heard in bucket
-                ]
-                for bucket, _ in zip(done.sent, done.buckets, strict=True)
-            ],
-            [float(heard) for heard, _ in zip(done.heard, done.buckets, strict=True)],
-            int(done.senders),
-            {str(name): int(size) for name, size in done.made.items()},
-            int(done.kept),
-        )
+def _numbers(counters: dict[Any, Any]) -> dict[Any, Any]:
+    return {name: count for name, count in counters.items() if isinstance(count, Real | Decimal)}
 
 
 def _size(pairs: list[Pair]) -> int:
     return len(opened().seal(pairs)) if pairs else 0
 
 
-def _sent(bucket: Groups, senders: Senders | None) -> list[Sent]:
-    if senders is None:
-        return [Sent(label(key), len(values), 0, 0, 0) for key, values in bucket.items()]
+class _Senders:
+    """Which of a map task's records each key heard from.
+
+    What `cleanup` emits comes from no one record. It counts as so many records as its size makes
+    likely: all of them, if the key gets two thirds of the split or of all that `cleanup` emitted.
+    """
+
+    def __init__(self, mapper: Log, split_size: int) -> None:
+        self.records: dict[Any, set[int]] = defaultdict(set)
+        for number, call in enumerate(mapper.calls):
+            for key, _ in call.emitted:
+                self.records[key].add(number)
+        self.late: Counter[Any] = Counter()
+        for pair in mapper.cleanup:
+            self.late[pair[0]] += len(opened().seal(pair))
+        self.enough = max(1.0, min(self.late.total(), split_size) * 2 / 3)
+        self.count = sum(1 for call in mapper.calls if call.emitted or self.late)
+
+    def heard_by(self, keys: Iterable[Any]) -> float:
+        direct: set[int] = set()
+        late = 0
+        for key in keys:
+            direct |= self.records[key]
+            late += self.late[key]
+        return min(self.count, len(direct) + self.count * late / self.enough)
+
+
+def _bucket(groups: Groups, senders: _Senders | None) -> Bucket:
     seal, sent = opened().seal, []
-    for key, values in bucket.items():
-        size = len(seal((key, values)))
+    for key, values in groups.items():
+        size = len(seal((key, values))) if senders else 0
         largest = size if size < 100 else max(len(seal(value)) for value in values)
-        sent.append(Sent(label(key), len(values), size, largest, senders.heard_by([key])))
-    return sent
+        heard = senders.heard_by([key]) if senders else 0
+        sent.append(Sent(label(key), len(values), size, largest, heard))
+    return Bucket(seal(dict(groups)), sent, senders.heard_by(groups) if senders else 0)
+
+
+class _Scales:
+    """Runs a reduce task, and weighs the reducer's object after some of its calls."""
+
+    def __init__(self, task: Function) -> None:
+        self.task, self.calls, self.most_gained = task, 0, 0
+
+    def run_task(self, job: Job, buckets: list[Groups]) -> Any:
+        self.reducer, self.cleanup = job.reducer, job.reducer.cleanup
+        self.at_first = self._weight()
+        return self.task(replace(job, reducer=self), buckets)
+
+    def __call__(self, key: Any, values: list[Any]) -> Any:
+        pairs = self.reducer(key, values)
+        self.calls += 1
+        if self.calls < 4 or self.calls % 20 == 0:
+            self.most_gained = max(self.most_gained, self._weight() - self.at_first)
+        return pairs
+
+    def _weight(self) -> int:
+        return len(pack([opened().classes, self.reducer.own], stand_ins=True))
 
 
 def _combined_twice_more(attempt: Attempt, groups: Groups) -> Groups:
@@ -216,12 +247,6 @@ class AskStopRule:
         except (Exception, SystemExit) as error:
             raise blame(error, until, "until", "It was called as the stop rule.") from error
 
-    @staticmethod
-    def read(data: Any) -> Verdict:
-        stop, unknown = data
-        names = [plain_text(name, 80) for name in unknown]
-        return Verdict(None if stop is None else bool(stop), names)
-
 
 class _Counters(Counter[Any]):
     def __init__(self, counters: dict[Any, Any]) -> None:
@@ -237,3 +262,28 @@ class _Run(SimpleNamespace):
     def __getattr__(self, name: str) -> Any:
         problem = f"Here a stop rule has no run.{name}: only run.counters and run.params."
         raise Misuse(Code.BAD_SIGNATURE, problem)
+
+
+@dataclass(frozen=True)
+class RunRound:
+    """A whole round in one sandbox, just as a notebook would run it.
+
+    That is far quicker than task by task, but it measures nothing and lets tasks share globals.
+    It gives the output, the counters and, if it is to `ask` the stop rule, that rule's verdict.
+    """
+
+    records: list[Pair]
+    params: dict[str, Any]
+    orders: Orders
+    ask: bool
+    shows_output: bool  # to the stop rule
+
+    def perform(self) -> tuple[list[Pair], dict[Any, float], Verdict | None]:
+        random.seed(0)  # so that a regrade repeats exactly
+        jobs, runs = answer(self.orders).jobs, list[Run]()
+        output = run_here(self.records, jobs, self.params, trace=False, on_run=runs.append)
+        counters = _numbers(added_up(run.counters for run in runs))
+        rule = AskStopRule(
+            counters, self.params, self.orders, output if self.shows_output else None
+        )
+        return output, counters, rule.perform() if self.ask else None

@@ -1,13 +1,13 @@
 """What the grader may ask of a sandbox, and what it gets back.
 
-A request goes in as a pickle, and is performed there. Its answer comes out as plain data, which
-the request then checks. So nothing that a student's code makes is ever unpickled by the grader.
+A request goes in as a pickle, and is performed there. Its answer comes out as plain data, which is
+held to the type that `perform` promises. So the grader never unpickles what a student's code made.
 """
 
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 MOST_MEMORY = 2 << 30  # bytes, for one process
 LARGEST_FILE = 64 << 20
@@ -18,11 +18,8 @@ Answer = TypeVar("Answer", covariant=True)
 class Request(Protocol[Answer]):
     """One thing for a sandbox to do."""
 
-    def perform(self) -> object:
-        """Do it, inside the sandbox. Returns plain data."""
-
-    def read(self, data: Any) -> Answer:
-        """The answer in that data, outside the sandbox. Raises if the data has another shape."""
+    def perform(self) -> Answer:
+        """Do it, inside the sandbox. The return type has to be one that `reader_for` knows."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +68,7 @@ HALT_TEXTS = {
 }
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """An error, as plain data.
 
     `kind` is the name of the exception's class, or a `Halt`. `lacking` names what this machine
@@ -91,9 +87,8 @@ class Failure:
     def halted(self) -> bool:
         return self.kind in HALT_TEXTS
 
-    @classmethod
-    def read(cls, data: Any) -> "Failure":
-        return cls(*(plain_text(part, 2_500) for part in data))
+
+GARBLED = Failure("garbled", "Its results could not be read.")
 
 
 @dataclass(frozen=True)
@@ -117,8 +112,3 @@ class Sandbox(Protocol):
 
     def stop(self) -> None:
         """End it, and every process that it started."""
-
-
-def plain_text(untrusted: Any, longest: int) -> str:
-    """Text from a sandbox, cut short and fit to be written to a file."""
-    return str(untrusted)[:longest].encode(errors="replace").decode()

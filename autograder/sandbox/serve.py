@@ -6,7 +6,7 @@ import pickle
 import signal
 import sys
 import threading
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from autograder.sandbox import codec
@@ -30,9 +30,6 @@ class Settle:
             _limit_resources()
         if self.workspace:
             _move_into(self.workspace)
-
-    def read(self, data: Any) -> None:
-        pass
 
 
 def _limit_resources() -> None:
@@ -90,7 +87,7 @@ class Server:
             self.busy = False
         except BaseException as error:
             self.busy = False
-            reply = codec.encode([None, astuple(describe(error)), self.printed.take()])
+            reply = codec.encode([None, describe(error), self.printed.take()])
         if self._here() != self.home:  # the code forked, and this is its child
             os._exit(0)
         self._send(len(reply).to_bytes(4) + reply)

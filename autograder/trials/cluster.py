@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from autograder.sandbox.answer import Load
 from autograder.sandbox.integrity import WasChanged
-from autograder.sandbox.protocol import Answer, Failure, Limit, Request, Sandbox
+from autograder.sandbox.protocol import GARBLED, Answer, Failure, Limit, Request, Sandbox
 
 SECONDS = 1.5  # of computing for one phase of a trial, where a right answer needs milliseconds
 SECONDS_ASLEEP = 5.0
@@ -71,6 +71,8 @@ class Cluster:
         answers = self._ask_each({machine: request_for(own) for machine, own in shares.items()})
         results: dict[int, Answer] = {}
         for machine, own in shares.items():
+            if len(answers[machine]) != len(own):
+                raise Stopped(GARBLED)
             results.update(zip(own, answers[machine], strict=True))
         return [results[number] for number in inputs]
 

@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from autograder.chaining import takes_side
+from autograder.chaining import run_chain
 from autograder.sandbox import codec
 from autograder.sandbox.job_tasks import Done, Link, RunTasks
-from autograder.sandbox.protocol import Failure
+from autograder.sandbox.protocol import GARBLED
 from autograder.trials.cluster import Stopped
 from autograder.trials.meter import Shuffle
 from autograder.trials.outcome import Outcome
@@ -28,22 +28,20 @@ def run_task_by_task(outcome: Outcome, records: list[Pair]) -> tuple[list[Pair],
     """The last job's output, and the counters of all the jobs."""
     shapes, now, meter = outcome.tester.shape.jobs, outcome.trial.conditions, outcome.meter
     meter.mapped, meter.reduced = [], []
-    reading: list[Any] = records
-    output: list[Any] = records
     counters = []
-    for number, shape in enumerate(shapes):
-        side = None
-        if takes_side(number, shape.asks_for, outcome.params):
-            side = output
+
+    def run_job(place: int, reading: list[Any], side: list[Any] | None) -> list[Any]:
+        if side is not None:
             meter.side_share = max(meter.side_share, _share(side, records))
-        else:
-            reading = output
-        job = Job(_IN_THE_SANDBOX, _IN_THE_SANDBOX if shape.reduces else None)
-        runner = _JobRunner(outcome, Link(number, number == len(shapes) - 1, side))
+        job = Job(_IN_THE_SANDBOX, _IN_THE_SANDBOX if shapes[place].reduces else None)
+        runner = _JobRunner(outcome, Link(place, place == len(shapes) - 1, side))
         crashes = [Crash("map", 0), Crash("reduce", 0)] if now.retry else []
-        tasks = Tasks(runner, job, outcome.params, 0, crashes)
-        output = list(flatten(run_round(job, split(reading, now.tasks), now.reducers, tasks)))
+        tasks = Tasks(runner, outcome.params, 0, crashes)
+        parts = run_round(job, split(reading, now.tasks), now.reducers, tasks.run)
         counters.append(tasks.counters())
+        return list(flatten(parts))
+
+    output = run_chain(records, [shape.asks_for for shape in shapes], outcome.params, run_job)
     total = added_up(counters)
     meter.largest_total = max(meter.largest_total, len(codec.encode(own_counters(total))))
     return output, total
@@ -85,18 +83,22 @@ class _JobRunner(LocalRunner):
         elif not crashed:
             self._note_reduced(results)
         return [
-            Output(done.output, done.buckets, Task(task.phase, number, done.counters, {}, crashed))
+            Output(
+                done.pairs if self.link.is_last else done.sealed,
+                [bucket.sealed for bucket in done.buckets],
+                Task(task.phase, number, done.counters, {}, crashed),
+            )
             for number, done in zip(inputs, results, strict=True)
         ]
 
     def _note_mapped(self, results: list[Done], splits: list[Any]) -> None:
         reducers = self.outcome.trial.conditions.reducers if self.shape.reduces else 0
         if any(len(done.buckets) != reducers for done in results):
-            raise Stopped(Failure("garbled", "Its results could not be read."))
+            raise Stopped(GARBLED)
         groups = Counter[str]()
         for done in results:
             self.meter.mapped[-1] += done.calls
-            for sent in flatten(done.sent):
+            for sent in flatten(bucket.sent for bucket in done.buckets):
                 groups[sent.label] += sent.values
                 self.meter.largest_value = max(self.meter.largest_value, sent.largest)
         self.meter.count(groups)
@@ -108,9 +110,9 @@ class _JobRunner(LocalRunner):
         for done in results:
             shuffle.senders += done.senders
             for number, bucket in enumerate(done.buckets):
-                shuffle.tasks[number].size += len(bucket)
-                shuffle.tasks[number].heard += done.heard[number]
-                for sent in done.sent[number]:
+                shuffle.tasks[number].size += len(bucket.sealed)
+                shuffle.tasks[number].heard += bucket.heard
+                for sent in bucket.sent:
                     shuffle.keys[sent.label].size += sent.size
                     shuffle.keys[sent.label].heard += sent.heard
         return shuffle

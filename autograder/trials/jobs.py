@@ -1,23 +1,31 @@
 """A trial of a MapReduce answer: round after round, each set beside the oracle's."""
 
 import pickle
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.questions import AuthorError, MapReduceQuestion, answer_of, as_pairs
-from autograder.sandbox.job_tasks import AskStopRule, Verdict
+from autograder.sandbox.job_tasks import AskStopRule, RunRound, Verdict
 from autograder.sandbox.protocol import Failure
-from autograder.sandbox.whole_runs import RunRound
 from autograder.trials.cluster import Stopped
 from autograder.trials.comparing import differing
 from autograder.trials.job_runner import own_counters, run_task_by_task
 from autograder.trials.outcome import Outcome, Round
 from minimr import InputError
-from minimr.support.counters import Counters
+from minimr.mapreduce import iterate
+from minimr.support.counters import Counters, added_up
 from minimr.support.lines import as_lines, text_line
 from minimr.support.vocabulary import Pair
 
 SPARE_ITERATIONS = 2  # a stop rule may notice this late that the job is done
 MOST_ITERATIONS = 200
+
+
+class _Ended(NamedTuple):
+    """One round: the oracle's state before it, the student's counters, and any verdict so far."""
+
+    before: Any
+    counters: Counters
+    verdict: Verdict | None
 
 
 class Rounds:
@@ -36,20 +44,25 @@ class Rounds:
         self.asks_the_rule = "until" in question.functions and outcome.trial.conditions.until
 
     def run(self) -> None:
-        question, outcome = self.question, self.outcome
-        records, counters = as_pairs(self.start), None
+        question = self.question
         limit = question.iterations or (MOST_ITERATIONS if question.iterated else 1)
-        for number in range(1, limit + 1):
-            outcome.round, before = number, self.state
-            self._expect(counters)
-            output, counters, verdict = self._round(
-                as_lines(records) if question.lines else records
-            )
-            outcome.judge(_read_back(output) if question.lines else output)
-            if outcome.problem or not question.iterated or self._stops(before, counters, verdict):
-                return
-            if not question.output_as:  # the student's own output, unless its form is being excused
-                records = outcome.got if outcome.trial.conditions.exact else outcome.expected
+        for _ in iterate(self._next_round, None, limit, self._is_over):
+            pass
+
+    def _next_round(self, previous: _Ended | None) -> _Ended:
+        question, outcome, before = self.question, self.outcome, self.state
+        records = as_pairs(self.start)
+        if previous and not question.output_as:
+            # The student's own output goes on, unless its form is being excused.
+            records = outcome.got if outcome.trial.conditions.exact else outcome.expected
+        outcome.round += 1
+        self._expect(previous.counters if previous else None)
+        output, counters, verdict = self._round(as_lines(records) if question.lines else records)
+        outcome.judge(_read_back(output) if question.lines else output)
+        return _Ended(before, counters, verdict)
+
+    def _is_over(self, ended: _Ended) -> bool:
+        return bool(self.outcome.problem) or not self.question.iterated or self._stops(*ended)
 
     def _round(self, records: list[Pair]) -> tuple[list[Pair], Counters, Verdict | None]:
         outcome = self.outcome
@@ -58,7 +71,8 @@ class Rounds:
             return *run_task_by_task(outcome, records), None
         shows_output = bool(self.question.output_as)
         request = RunRound(records, outcome.params, self.orders, self.asks_the_rule, shows_output)
-        return outcome.tester.cluster.ask(request)
+        output, counters, verdict = outcome.tester.cluster.ask(request)
+        return output, added_up([counters]), verdict if self.asks_the_rule else None
 
     def _expect(self, counters: Counters | None) -> None:
         """Work out this round's params, and what should come out of it."""
@@ -112,7 +126,11 @@ class Rounds:
         return bool(verdict.stop or outcome.problem)
 
     def _judge_the_rule(self, verdict: Verdict) -> None:
-        """That nothing changes may be foreseen or noticed late. Other rules are to the letter."""
+        """Fail a rule that stops at the wrong time.
+
+        A question's own `done` has to be met exactly. Without one, the job is done when nothing
+        changes, and a rule may foresee that, or notice it a little late.
+        """
         question, outcome = self.question, self.outcome
         spare = 0 if question.done else SPARE_ITERATIONS
         if verdict.stop and self.done_at is None:

@@ -2,10 +2,19 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from autograder.sandbox.vertex_tasks import Turn
-from autograder.sandbox.watched_calls import Call
+from autograder.wording import at_length
+from minimr.support.trace import Call, Visit
+
+
+class Turn(NamedTuple):
+    """One call of compute in the trace, with the edges and the totals that it began with."""
+
+    superstep: int
+    visit: Visit
+    edges: dict[Any, Any]
+    totals: dict[str, Any]
 
 
 @dataclass
@@ -54,7 +63,8 @@ class Meter:
     def visits(self) -> list[tuple[int, Any, str, str, int, bool]]:
         """Each turn's superstep, vertex, inbox, value, number of messages sent, and vote."""
         return [
-            (t.superstep, t.vertex, t.inbox, t.value, len(t.sent), t.halted) for t in self.turns
+            (n, v.id, at_length(v.inbox), at_length(v.after.value), len(v.outbox), v.after.halted)
+            for n, v, *_ in self.turns
         ]
 
     def count(self, groups: Counter[str]) -> None:

@@ -47,7 +47,7 @@ class Trial:
     kind: str = ""  # of input
     budget: str = ""  # "locality" or "thrift", if traffic is being judged
     explain: bool = False  # whether to note what each call was given and gave
-    in_one_go: bool = False  # see `whole_runs`
+    in_one_go: bool = False  # in one request, where it is not split into tasks
     is_larger: bool = False  # than the usual inputs, so that it may take longer
 
     @property

@@ -2,23 +2,25 @@
 
 import pickle
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from autograder.questions import PregelQuestion, answer_of, as_pairs
 from autograder.sandbox import codec
 from autograder.sandbox.failures import describe
-from autograder.sandbox.vertex_tasks import Compute, ComputeDone, FinalValues, Receive
-from autograder.sandbox.whole_runs import RunProgram
+from autograder.sandbox.protocol import GARBLED
+from autograder.sandbox.vertex_tasks import Compute, ComputeDone, FinalValues, Receive, RunProgram
 from autograder.trials.budgets import program_excess
 from autograder.trials.cluster import Stopped
+from autograder.trials.meter import Turn
 from autograder.trials.outcome import Outcome
 from minimr import Crash, FunctionError, Pregel
-from minimr.pregel import Share, Vertex
+from minimr.pregel import Broadcast, Computed, Share, Vertex
 from minimr.runners.history import Observed
 from minimr.runners.local import LocalRunner
 from minimr.runners.workers import ComputeAttempt
-from minimr.support.aggregators import Aggregator, declared
+from minimr.support.aggregators import Aggregator
 from minimr.support.trace import Traffic
 from minimr.support.vocabulary import Output
 
@@ -51,9 +53,10 @@ def run_program(question: PregelQuestion, outcome: Outcome) -> None:
         return _run_in_one_go(outcome, values, limit)
     program = Pregel(None, aggregators=question.aggregators)
     crash = Crash("worker", 0) if now.retry and graph and limit else None
-    runner = _ProgramRunner(outcome, declared(question.aggregators))
+    runner = _ProgramRunner(outcome, program.aggregators)
+    trace = outcome.trial.explain
     try:
-        run = program.run(graph, values, case.params, limit, now.tasks, False, runner, crash=crash)
+        run = program.run(graph, values, case.params, limit, now.tasks, trace, runner, crash=crash)
     except FunctionError as error:  # the master could not add up what was contributed
         raise Stopped(describe(error)) from None
     except _OverBudget:
@@ -74,7 +77,7 @@ def _run_in_one_go(outcome: Outcome, values: Any, limit: int) -> None:
     limit = min(limit, max(2 * _enough(outcome), 2 * outcome.tester.longest_run))
     request = RunProgram(case.data, values, case.params, limit, orders)
     final, outcome.round, halted = outcome.tester.cluster.ask(request)
-    outcome.judge(final)
+    outcome.judge(list(final.items()))
     if not halted and outcome.trial.conditions.until:
         outcome.fail("endless", "It never halts.")
 
@@ -82,7 +85,7 @@ def _run_in_one_go(outcome: Outcome, values: Any, limit: int) -> None:
 class _ProgramRunner(LocalRunner):
     """Its parts are sealed, so that copying them costs nothing."""
 
-    def __init__(self, outcome: Outcome, aggregators: dict[str, Aggregator]) -> None:
+    def __init__(self, outcome: Outcome, aggregators: Mapping[str, Aggregator]) -> None:
         self.outcome, self.meter, self.aggregators = outcome, outcome.meter, aggregators
         self.cluster = outcome.tester.cluster
         self.orders = outcome.trial.orders(outcome.question.roles)
@@ -98,7 +101,10 @@ class _ProgramRunner(LocalRunner):
 
     def fetch(self, parts: list[Any]) -> list[Share]:
         found = self.cluster.share_out(dict(enumerate(parts)), FinalValues, self.machines)
-        return [Share({name: Vertex(name, value) for name, value in own}, [], {}) for own in found]
+        return [
+            Share({name: Vertex(name, value) for name, value in own.items()}, [], {})
+            for own in found
+        ]
 
     def map(self, task: Any, inputs: dict[int, tuple[Any, ...]]) -> list[Output]:
         attempt = replace(task, program=None)
@@ -115,14 +121,18 @@ class _ProgramRunner(LocalRunner):
             lambda own: Compute(attempt, list(self.aggregators), self.orders, own),
             self.machines,
         )
+        if any(len(done.mail) != attempt.workers for done in results):
+            raise Stopped(GARBLED)
         for done in results:
-            self._add_up(done.report.contributed)
+            self._add_up(done.contributed)
         if attempt.crash is None:
+            self._note_turns(results, attempt.broadcast)
             self._note(results)
         outputs = []
         for done in results:
             sent = Traffic(sum(count for _, count in done.messages))
-            outputs.append(Output(done.share, done.mail, (done.report, Observed(0, sent, sent))))
+            report = Computed(done.busy, done.contributed), Observed(0, sent, sent)
+            outputs.append(Output(done.share, done.mail, report))
         return outputs
 
     def _add_up(self, contributed: dict[str, Any]) -> None:
@@ -130,13 +140,18 @@ class _ProgramRunner(LocalRunner):
         for name in contributed.keys() & self.aggregators.keys():
             contributed[name] = self.aggregators[name].total(name, contributed[name])
 
+    def _note_turns(self, results: list[ComputeDone], began: Broadcast) -> None:
+        for done in results:
+            for visit in done.visits:
+                edges = done.vertices.get(visit.id, visit.after).edges
+                self.meter.turns.append(Turn(began.superstep, visit, edges, began.aggregated))
+
     def _note(self, results: list[ComputeDone]) -> None:
         meter, groups = self.meter, Counter[str]()
         for done in results:
             groups.update(dict(done.messages))
-            meter.turns += done.turns
             meter.largest_value = max(meter.largest_value, done.largest)
-            contributed = len(codec.encode(done.report.contributed))
+            contributed = len(codec.encode(done.contributed))
             meter.largest_total = max(meter.largest_total, contributed)
         meter.count(groups)
         meter.state.append(sum(len(done.share) for done in results))

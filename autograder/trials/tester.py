@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from autograder.questions import MapReduceQuestion, PregelQuestion, Question
 from autograder.sandbox.answer import Describe
-from autograder.sandbox.protocol import Halt
+from autograder.sandbox.protocol import GARBLED, Halt
 from autograder.trials.cluster import Cluster, Stopped
 from autograder.trials.jobs import Rounds
 from autograder.trials.outcome import Outcome, Trial
@@ -22,6 +22,9 @@ class Tester:
         self.question, self.cluster = question, cluster
         self.longest_run, self.was_endless = 0, False  # of a vertex program
         self.shape = cluster.ask(Describe(question.roles))
+        jobs = len(self.shape.jobs)
+        if jobs > len(question.roles) or bool(jobs) == isinstance(question, PregelQuestion):
+            raise Stopped(GARBLED)
 
     def attempt(self, trial: Trial) -> Outcome:
         outcome = self._attempt(trial)

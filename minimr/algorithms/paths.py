@@ -22,6 +22,7 @@ from minimr.support.vocabulary import Pair
 Route = tuple[float, int, Any]
 NO_ROUTE: Route = (math.inf, 0, None)
 START: Route = (0.0, 0, None)
+Rounding = dict[Any, float] | None  # by vertex; see `_rounding`
 
 
 def better(a: Route, b: Route) -> Route:
@@ -29,6 +30,13 @@ def better(a: Route, b: Route) -> Route:
     if a[:2] == b[:2]:
         return a if sort_key(a[2]) <= sort_key(b[2]) else b
     return a if a[:2] < b[:2] else b
+
+
+def is_a_gain(new: Route, old: Route, rounding: float | None) -> bool:
+    """Whether the new route is shorter, by more than any `rounding`."""
+    if rounding and math.isclose(new[0], old[0], rel_tol=1e-13, abs_tol=rounding):
+        return False
+    return new[0] < old[0]
 
 
 # MapReduce. A record is (vertex, (route, whether it has just improved, edges)).
@@ -53,14 +61,14 @@ def combiner(name: Any, values: Iterable[Any]) -> Iterator[Pair]:
         yield name, best
 
 
-def reducer(name: Any, values: Iterable[Any], *, rounding: float = 0) -> Iterator[Pair]:
+def reducer(name: Any, values: Iterable[Any], *, rounding: Rounding = None) -> Iterator[Pair]:
     best = NO_ROUTE
     for value in values:
         if isinstance(value[0], tuple):
             route, _, edges = value
         else:
             best = better(best, value)
-    if improved := best[0] < route[0] - rounding:
+    if improved := is_a_gain(best, route, (rounding or {}).get(name)):
         increment("improved")
     yield name, (best if improved else route, improved, edges)
 
@@ -68,11 +76,13 @@ def reducer(name: Any, values: Iterable[Any], *, rounding: float = 0) -> Iterato
 # Pregel. A vertex's value is its best route so far.
 
 
-def compute(vertex: Vertex, messages: list[Route], *, source: Any, rounding: float = 0) -> None:
+def compute(
+    vertex: Vertex, messages: list[Route], *, source: Any, rounding: Rounding = None
+) -> None:
     best = START if vertex.superstep == 0 and vertex.id == source else NO_ROUTE
     for route in messages:
         best = better(best, route)
-    if best[0] < vertex.value[0] - rounding:
+    if is_a_gain(best, vertex.value, (rounding or {}).get(vertex.id)):
         distance, hops, _ = vertex.value = best
         for target, weight in vertex.edges.items():
             vertex.send(target, (distance + weight, hops + 1, vertex.id))
@@ -117,11 +127,8 @@ def shortest_paths(
     require_known_weights(graph, "distances")
     edges = adjacency(graph)
     _check(edges, source)
-    # In floats, 0.3 - 0.1 - 0.2 is just below 0, and a lap of that cycle must not count as a gain.
-    lightest = min((weight for out in edges.values() for weight in out.values()), default=0)
-    rounding = max(0.0, -1e-12 * float(lightest))
-    if lightest < 0:
-        _refuse_negative_cycles(edges, source, rounding)
+    has_negatives = any(weight < 0 for out in edges.values() for weight in out.values())
+    rounding = _rounding(edges, source) if has_negatives else {}
     rounds = len(edges)  # a path has fewer hops than the graph has vertices
     given = {"source": source, "rounding": rounding}
     if engine == "pregel":
@@ -135,18 +142,27 @@ def shortest_paths(
     return Paths(edges, {name: node[0] for name, node in runs.output}, runs)
 
 
-def _refuse_negative_cycles(edges: Adjacency, source: Any, rounding: float) -> None:
-    """Look first, since a run would need a round for each vertex to be sure of one."""
+def _rounding(edges: Adjacency, source: Any) -> dict[Any, float]:
+    """For each vertex that shares a cycle with a negative edge, the gain that may be rounding.
+
+    In floats, 0.3 - 0.1 - 0.2 is just below 0, and a lap of that cycle must not count as a gain.
+    A cycle that is really negative is refused here, since a run would be slow to find it.
+    """
     import networkx
 
     graph = networkx.DiGraph({name: list(out) for name, out in edges.items()})
-    graph = graph.subgraph(networkx.descendants(graph, source) | {source}).copy()
-    try:
-        networkx.bellman_ford_predecessor_and_distance(
-            graph, source, weight=lambda u, v, _: edges[u][v] + rounding, heuristic=True
-        )
-    except networkx.NetworkXUnbounded:
-        raise InputError(_negative_cycle(f"the paths from {source!r}")) from None
+    reached = graph.subgraph(networkx.descendants(graph, source) | {source}).copy()
+    rounding: dict[Any, float] = {}
+    for names in networkx.strongly_connected_components(reached):
+        inner = [(u, v, edges[u][v]) for u in names for v in edges[u] if v in names]
+        if (lightest := min((weight for *_, weight in inner), default=0)) < 0:
+            error = -1e-14 * float(lightest)
+            part = networkx.DiGraph()
+            part.add_weighted_edges_from((u, v, weight + error) for u, v, weight in inner)
+            if networkx.negative_edge_cycle(part):
+                raise InputError(_negative_cycle(f"the paths from {source!r}"))
+            rounding |= dict.fromkeys(names, error * len(names))
+    return rounding
 
 
 def _negative_cycle(where: str) -> str:

@@ -14,7 +14,13 @@ from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
 from minimr.support.counters import increment
 from minimr.support.errors import InputError, NotSettled, brief, need_count
-from minimr.support.graphs import Adjacency, adjacency, given_ranks, require_known_weights
+from minimr.support.graphs import (
+    Adjacency,
+    adjacency,
+    all_weights,
+    given_ranks,
+    require_known_weights,
+)
 from minimr.support.runs import Run
 from minimr.support.vocabulary import GUARD, Pair
 
@@ -174,17 +180,17 @@ def _weighted_links(graph: Any) -> Adjacency:
     """The links that carry rank. Parallel ones add up, and one of weight 0 carries none."""
     require_known_weights(graph, "weights")
     links = adjacency(graph)
-    if hasattr(graph, "is_multigraph") and graph.is_multigraph():
-        for page, out in graph.adjacency():
-            for link, parallel in out.items():
-                links[page][link] = sum(data.get("weight", 1) for data in parallel.values())
     for page, out in links.items():
-        for link, weight in out.items():
-            if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
-                raise InputError(
-                    f"The link from {page!r} to {link!r} has the weight {brief(weight)}, but "
-                    "weighted PageRank needs finite numbers, 0 or more."
-                )
+        for link in out:
+            is_networkx = hasattr(graph, "is_multigraph")
+            weights = all_weights(graph, page, link) if is_networkx else [out[link]]
+            for weight in weights:
+                if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+                    raise InputError(
+                        f"The link from {page!r} to {link!r} has the weight {brief(weight)}, but "
+                        "weighted PageRank needs finite numbers, 0 or more."
+                    )
+            out[link] = sum(weights)
     return {page: {link: w for link, w in out.items() if w} for page, out in links.items()}
 
 

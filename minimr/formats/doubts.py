@@ -31,6 +31,10 @@ def require_targets(lines: list[Line], rows: list[Row]) -> None:
     sources = {row[0] for row in rows}
     if most(row[1] not in sources and is_decimal(row[1]) for row in rows) and not has_floats(rows):
         raise lines[0].unknown("the second column holds decimals, and no ranks", IF_EDGES)
+    labels = [n for n, row in enumerate(rows) if not is_number(row[1])]
+    if 1 < len(labels) < len(rows) and all(map(is_whole, sources)):
+        advice = f"Keep only the lines that are links. {IF_EDGES}"
+        raise lines[labels[0]].error("this looks like the label of a numbered vertex", advice)
     one_each = len(sources) == len(rows) and all(len(row) == 2 for row in rows)
     if one_each and all(is_number(row[1]) and not is_number(row[0]) for row in rows):
         raise lines[0].ambiguous(ranks="a page and its rank", edges="an edge")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from minimr.formats.numerals import is_number
+from minimr.support.graphs import PARALLEL
 
 
 @dataclass
@@ -18,6 +19,9 @@ class Draft:
     ends: tuple[str, str] = ("source", "target")  # the columns that hold the names
     lengths: list[str] = field(default_factory=list)  # unused columns that might be distances
     repeats: int = 0
+    parallel: dict[tuple[str, str], list[float | None]] = field(
+        default_factory=dict
+    )  # their weights
     exact: bool = False  # whether a program wrote the names, so that none is a slip
 
     def leave_out(self, kind: str, name: str, cells: list[str]) -> None:
@@ -40,18 +44,21 @@ class Draft:
             self.links[name] = {}
 
     def link(self, source: str, target: str, weight: float | None = None) -> None:
-        """Add an edge. Of two between the same vertices, the lighter stays."""
+        """Add an edge. Of two between the same vertices, the lighter gives the `weight`."""
         self.add(source)
         self.add(target)
         out = self.links[source]
-        self.repeats += target in out
+        if target in out:
+            self.repeats += 1
+            self.parallel.setdefault((source, target), [out[target]]).append(weight)
         if target not in out or _length(weight) < _length(out[target]):
             out[target] = weight
 
     def link_both_ways(self, one: str, other: str, weight: float | None) -> None:
         self.link(one, other, weight)
         repeats = self.repeats
-        self.link(other, one, weight)
+        if other != one:
+            self.link(other, one, weight)
         self.repeats = repeats
 
     def graph(self) -> Any:
@@ -66,6 +73,9 @@ class Draft:
             for source, out in self.links.items()
             for target, weight in out.items()
         )
+        for edge, weights in self.parallel.items():
+            if any(weight is not None for weight in weights):
+                graph.edges[edge][PARALLEL] = [_length(weight) for weight in weights]
         graph.graph.update(format=self.format, exact=self.exact)
         repeats = [f"{self.repeats} repeat(s) of an edge"] if self.repeats else []
         if self.unused or repeats:

@@ -14,6 +14,10 @@ FORMS = """The accepted forms are:
     graphml, gml, gexf and pajek files"""
 IF_EDGES = "If the lines are edges as they stand, use --format edges."
 IF_LISTS = "If every line is a vertex and its neighbours, use --format adjacency."
+NO_LISTS = (
+    "An adjacency list cannot hold weights, ranks or counts. Give each edge a line of its own, "
+    "as in A B 2.5, and put a # before any other line."
+)
 IF_DATA = "If the line is data, use --format edges or --format adjacency."
 
 _MARKS = ("#", "%", "//")
@@ -32,9 +36,9 @@ class Source(NamedTuple):
 class Misfit(InputError):
     """A refusal that points at a line."""
 
-    def __init__(self, message: str, number: int = 0) -> None:
-        super().__init__(message)
-        self.number = number
+    line: "Line"
+    problem: str
+    advice: str
 
 
 class Line(NamedTuple):
@@ -49,7 +53,9 @@ class Line(NamedTuple):
         message = f"{self.file}, line {self.number}: {problem}.\n    {shown}\n{advice}"
         if named := re.search("--format ([a-z]+)", advice):
             message += f'\nIn Python, {named[0]} is format="{named[1]}".'
-        return Misfit(message.rstrip(), self.number)
+        misfit = Misfit(message.rstrip())
+        misfit.line, misfit.problem, misfit.advice = self, problem, advice
+        return misfit
 
     def unknown(self, problem: str, otherwise: str = "") -> Misfit:
         """The error for a line that is in none of the formats."""

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from minimr.formats import adjacency, doubts, edges
-from minimr.formats.cells import SEPARATORS, SPACES, Row, cut, first_repeat
+from minimr.formats.cells import SEPARATORS, SPACES, Row, cut, first_repeat, is_several
 from minimr.formats.draft import Draft
-from minimr.formats.lines import IF_LISTS, Line, Misfit, words
-from minimr.formats.numerals import is_whole
+from minimr.formats.lines import IF_LISTS, NO_LISTS, Line, Misfit, words
+from minimr.formats.numerals import is_decimal, is_whole
 
 
 class Reading(NamedTuple):
@@ -17,6 +17,27 @@ class Reading(NamedTuple):
 
 def read_plain(lines: list[Line], format: str | None) -> Draft:
     """The graph, read as `format`, or else as the one of the two that fits."""
+    try:
+        return _read(lines, format)
+    except Misfit as misfit:
+        if IF_LISTS in misfit.advice and not _could_be_lists(lines):
+            advice = misfit.advice.replace(IF_LISTS, NO_LISTS)
+            raise misfit.line.error(misfit.problem, advice) from None
+        raise
+
+
+def _could_be_lists(lines: list[Line]) -> bool:
+    """Whether `--format adjacency` would make no vertex out of a decimal, or of several cells."""
+    try:
+        links = _read(lines[:1_000], "adjacency").links
+    except Misfit:
+        return False
+    starts = {words(line.text)[0] for line in lines}
+    others = (name for name in links if name not in starts)
+    return not any(is_decimal(name) or is_several(name, starts) for name in others)
+
+
+def _read(lines: list[Line], format: str | None) -> Draft:
     _require_whole_lines(lines, format)
     if format != "edges" and (rows := adjacency.marked_rows(lines)):
         if format is None:
@@ -63,7 +84,7 @@ def _readings(lines: list[Line], format: str | None) -> list[Reading]:
     if found:
         return found
     is_a_table = len({len(words(line.text)) for line in lines}) == 1
-    furthest = max(reversed(misfits), key=lambda misfit: misfit.number)
+    furthest = max(reversed(misfits), key=lambda misfit: misfit.line.number)
     raise misfits[0] if is_a_table else furthest
 
 

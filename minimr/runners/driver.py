@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from inspect import CO_GENERATOR
 from itertools import chain
@@ -25,55 +26,93 @@ from minimr.support.trace import TRACE_BUDGET, Trace
 from minimr.support.vocabulary import GUARD, Function, Output, Pair, Params, Part
 
 
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of `Job.iterate`, once they are known to make sense."""
+
+    iterations: int | None
+    until: Callable[[Run], object] | None
+    params: Params | Callable[[Run | None], Params] | None
+    mappers: int
+    reducers: int
+    trace: bool
+    cluster: Any
+    crash: Crashes
+    folder: Path | None
+    resume: bool
+
+    def __post_init__(self) -> None:
+        need_count("mappers", self.mappers)
+        need_count("reducers", self.reducers)
+        if self.iterations is None and self.until is None:
+            raise InputError("Say when to stop: give iterate() iterations=, until=, or both.")
+        need_count("iterations", self.limit, 0)
+        if self.resume and self.folder is None:
+            raise InputError("resume=True needs the folder= to resume from.")
+
+    @property
+    def limit(self) -> int:
+        return GUARD if self.iterations is None else self.iterations
+
+
 class Driver:
-    """`split` and `run_round` are those of `mapreduce.py`."""
+    """Gives each round its input and params, and keeps the results.
+
+    `split` and `run_round` are those of `mapreduce.py`.
+    """
 
     def __init__(
         self,
         job: Any,
+        pairs: Iterable[Pair],
+        options: Options,
         split: Function,
         run_round: Function,
-        mappers: int,
-        reducers: int,
-        trace: bool,
-        cluster: Any,
-        crash: Crashes,
     ) -> None:
-        need_count("mappers", mappers)
-        need_count("reducers", reducers)
         require_sound_job(job)
-        self.job, self.split, self.run_round = job, split, run_round
-        self.mappers, self.reducers = mappers, reducers
-        self.trace_budget = TRACE_BUDGET / max(mappers, reducers) if trace else 0
-        self.crashes = planned(crash, {"map": mappers, "reduce": reducers if job.reducer else 0})
-        self.runner = runner_for(cluster)
+        self.job, self.options = job, options
+        self.split, self.run_round = split, run_round
+        tasks = {"map": options.mappers, "reduce": options.reducers if job.reducer else 0}
+        self.crashes = planned(options.crash, tasks)
+        self._require_crashes_by(options.limit)
+        self.runner = runner_for(options.cluster)
+        self.runs = Runs(job, pairs if isinstance(pairs, Lines) else _checked_input(pairs))
+        self.disk: Disk | None = None
+        if options.folder is not None:
+            sizes = options.mappers, options.reducers
+            self.disk = Disk(
+                options.folder, options.resume, job, self.runs.input, self.runner, sizes
+            )
 
-    def iterate(
-        self,
-        pairs: Iterable[Pair],
-        iterations: int | None = None,
-        until: Callable[[Run], object] | None = None,
-        params: Params | Callable[[Run | None], Params] | None = None,
-        folder: Path | None = None,
-        resume: bool = False,
-    ) -> Runs:
-        if iterations is None and until is None:
-            raise InputError("Say when to stop: give iterate() iterations=, until=, or both.")
-        limit = GUARD if iterations is None else iterations
-        need_count("iterations", limit, 0)
-        self._require_crashes_by(limit)
-        if resume and folder is None:
-            raise InputError("resume=True needs the folder= to resume from.")
-        runs = Runs(self.job, pairs if isinstance(pairs, Lines) else _checked_input(pairs))
+    def next_round(self, previous: Run | None) -> Run:
+        options = self.options
+        given = options.params
+        if callable(given):
+            given = _ask(given, previous, "params")
+        params = snapshot(checked_params(given))
+        due = [crash for crash in self.crashes if crash.iteration == len(self.runs) + 1]
+        budget = TRACE_BUDGET / max(options.mappers, options.reducers) if options.trace else 0
+
+        def compute() -> Run:
+            tasks = Tasks(self.runner, params, budget, due)
+            parts = self.run_round(self.job, self._splits(previous), options.reducers, tasks.run)
+            trace = Trace(tasks.attempts) if options.trace else None
+            return Run(self.job, params, tasks.counters(), trace, self.runner, parts)
+
+        return self.disk.next_round(params, compute, may_skip=not due) if self.disk else compute()
+
+    def is_done(self, run: Run) -> bool:
+        if self.options.until and _ask(self.options.until, run, "the stop rule"):
+            self.runs.stopped_by = "until"
+        return bool(self.runs.stopped_by)
+
+    def collect(self, rounds: Iterable[Run]) -> Runs:
+        """Run the rounds, and refuse a job that did not end as its options say."""
+        runs = self.runs
         with ShortErrors(), collecting_less_often():
-            disk = None if folder is None else self._open_disk(folder, resume, runs.input)
-            while len(runs) < limit and not runs.stopped_by:
-                previous = runs[-1] if runs else None
-                given = _ask(params, previous, "params") if callable(params) else params
-                runs.add(self._next_round(runs, snapshot(checked_params(given)), disk))
-                if until and _ask(until, runs[-1], "the stop rule"):
-                    runs.stopped_by = "until"
-        if iterations is None and not runs.stopped_by:
+            for run in rounds:
+                runs.add(run)
+        if self.options.iterations is None and not runs.stopped_by:
             raise NotSettled(
                 f"until() was still false after {GUARD:,} iterations, so there is no answer. Check "
                 f"the rule against the last counters, {dict(runs[-1].counters)}, or allow more "
@@ -85,32 +124,18 @@ class Driver:
         runs.stopped_by = runs.stopped_by or "iterations"
         return runs
 
-    def _open_disk(self, folder: Path, resume: bool, pairs: Iterable[Pair]) -> Disk:
-        return Disk(folder, resume, self.job, pairs, self.runner, (self.mappers, self.reducers))
-
-    def _next_round(self, runs: Runs, params: Params, disk: Disk | None) -> Run:
-        due = [crash for crash in self.crashes if crash.iteration == len(runs) + 1]
-
-        def compute() -> Run:
-            tasks = Tasks(self.runner, self.job, params, self.trace_budget, due)
-            parts = self.run_round(self.job, self._splits(runs, disk), self.reducers, tasks)
-            trace = Trace(tasks.attempts) if self.trace_budget else None
-            return Run(self.job, params, tasks.counters(), trace, self.runner, parts)
-
-        return disk.next_round(params, compute, may_skip=not due) if disk else compute()
-
-    def _splits(self, runs: Runs, disk: Disk | None) -> list[Part]:
-        if not runs and isinstance(runs.input, Lines):  # each map task reads its own
-            return self.runner.put(runs.input.splits(self.mappers))
-        if not runs:  # a copy, so that running a cell twice gives the same answer twice
-            records = [snapshot(record) for record in runs.input]
-            return self.runner.put(self.split(records, self.mappers))
-        parts = runs[-1].hand_on()
-        if disk:
-            return self.runner.put(disk.splits(self.mappers))
-        if len(parts) == self.mappers:  # each map task reads one reducer's output, where it lies
+    def _splits(self, previous: Run | None) -> list[Part]:
+        given, mappers = self.runs.input, self.options.mappers
+        if previous is None and isinstance(given, Lines):  # each map task reads its own
+            return self.runner.put(given.splits(mappers))
+        if previous is None:  # a copy, so that running a cell twice gives the same answer twice
+            return self.runner.put(self.split([snapshot(record) for record in given], mappers))
+        parts = previous.hand_on()
+        if self.disk:
+            return self.runner.put(self.disk.splits(mappers))
+        if len(parts) == mappers:  # each map task reads one reducer's output, where it lies
             return parts
-        (output,) = self.runner.map(partial(_split_task, self.split, self.mappers), {0: (parts,)})
+        (output,) = self.runner.map(partial(_split_task, self.split, mappers), {0: (parts,)})
         return list(output.sent)
 
     def _require_crashes_by(self, last: int) -> None:

@@ -59,26 +59,29 @@ def _makings(thing: Any) -> Any:
     if isinstance(thing, FunctionType):
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
         if is_library(thing.__code__.co_filename):
-            return _library_name(thing.__module__, thing.__qualname__), cells
+            return _library_name(thing.__module__, thing.__qualname__), cells, _attributes(thing)
         defaults = thing.__defaults__, thing.__kwdefaults__
-        return (
-            thing.__code__,
-            defaults,
-            cells,
-            list(_globals_used(thing.__code__, thing.__globals__)),
-        )
+        used = list(_globals_used(thing.__code__, thing.__globals__))
+        return thing.__code__, defaults, cells, used, *_attributes(thing).items()
     if isinstance(thing, BuiltinFunctionType) and thing.__module__:
         return _library_name(thing.__module__, thing.__name__)
     if isinstance(thing, type | ModuleType):
         module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
         if module and _is_installed(module):
             return _library_name(module.__name__, thing.__name__)
-        own = {k: v for k, v in vars(thing).items() if not k.startswith("__") or callable(v)}
-        return own, getattr(thing, "__bases__", ())
+        return _attributes(thing), getattr(thing, "__bases__", ())
     if hasattr(thing, "__wrapped__"):  # as by functools.cache
-        return thing.__wrapped__
+        return thing.__wrapped__, {
+            k: v for k, v in _attributes(thing).items() if k != "cache_parameters"
+        }
     recipe = thing.__reduce_ex__(2)  # how pickle would make it again
     return [list(part) if isinstance(part, Iterator) else part for part in recipe]
+
+
+def _attributes(thing: Any) -> dict[str, Any]:
+    """What has been set on a function, a class or a module, such as `mapper.factor`."""
+    every = getattr(thing, "__dict__", {}).items()
+    return {name: value for name, value in every if not name.startswith("__") or callable(value)}
 
 
 def _library_name(module: str, name: str) -> str:

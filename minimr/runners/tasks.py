@@ -8,7 +8,7 @@ from minimr.runners.crashes import Crash
 from minimr.support import counters as names
 from minimr.support.errors import ClusterError
 from minimr.support.trace import GroupLog, Log, Task
-from minimr.support.vocabulary import Output, Params, Part, Runner
+from minimr.support.vocabulary import Function, Output, Params, Part, Runner
 from minimr.support.wrappers import Crashed, Wrapper, wrapped_partitioner
 
 MOST_ATTEMPTS = 4  # Hadoop's default too
@@ -87,17 +87,15 @@ class Tasks:
     """Runs the phases of one round. `attempts` gathers the report of each, crashed or not."""
 
     runner: Runner
-    job: Any
     params: Params
     trace_budget: float  # for each function in each task
     crashes: list[Crash]
     attempts: list[Task] = field(default_factory=list)
 
-    def run(
-        self, phase: str, task: Callable[..., Output], inputs: list[Part], **options: Any
-    ) -> list[Output]:
+    def run(self, task: Function, job: Any, inputs: list[Part], **options: Any) -> list[Output]:
         """The output of `task(job, input, **options)` for each input. The inputs are used up."""
-        attempt = Attempt(phase, task, options, self.job, self.params, self.trace_budget)
+        phase = task.__name__.removesuffix("_task")
+        attempt = Attempt(phase, task, options, job, self.params, self.trace_budget)
         for crash in self.crashes:
             if crash.phase == phase:
                 self._crash(replace(attempt, crash_after=crash.after), crash.number, inputs)

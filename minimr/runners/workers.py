@@ -1,15 +1,15 @@
 """Running Pregel's workers: with wrapped functions, a record of each superstep, and checkpoints."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 from minimr.runners.choosing import runner_for
 from minimr.runners.crashes import Crash, Crashes, planned, too_late
 from minimr.runners.history import History, Observed
 from minimr.runners.local import collecting_less_often
-from minimr.support.aggregators import Folder, pairwise
+from minimr.support.aggregators import pairwise
 from minimr.support.blame import ShortErrors, blame
 from minimr.support.compute import WrappedCompute
 from minimr.support.copies import snapshot
@@ -20,7 +20,7 @@ from minimr.support.keys import partition
 from minimr.support.params import bind, checked_params
 from minimr.support.runs import PregelRun
 from minimr.support.trace import TRACE_BUDGET, WATCHED, Log, Superstep, Traffic
-from minimr.support.vocabulary import GUARD, Groups, Output, Params, Part
+from minimr.support.vocabulary import GUARD, Function, Groups, Output, Params, Part
 
 
 @dataclass(frozen=True)
@@ -89,18 +89,19 @@ def _with_combiner(program: Any, params: Params) -> Any:
     if program.combine is None:
         return program
     function = bind(pairwise(program.combine), "combine function", ("a", "b"), params)
-    return replace(program, combine=Folder(function, "combiner"))
+    return replace(program, combine=function)
 
 
 class Workers:
-    """The workers of one run, as the master in `pregel.py` sees them. Use it in a `with`."""
+    """The workers of one run, as the master in `pregel.py` sees them."""
 
     def __init__(
         self,
         program: Any,
+        *,
+        count: int,
         params: Params | None,
         max_steps: int | None,
-        count: int,
         trace: bool,
         cluster: Any,
         checkpoint_every: int | None,
@@ -120,39 +121,38 @@ class Workers:
         self._runner = runner_for(cluster)
         self._order: list[Any] = []
 
-    def __enter__(self) -> Self:
-        self._while_running = ExitStack()
-        self._while_running.enter_context(ShortErrors())
-        self._while_running.enter_context(collecting_less_often())
-        return self
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        with ShortErrors(), collecting_less_often():
+            yield
 
-    def __exit__(self, *failure: Any) -> None:
-        self._while_running.__exit__(*failure)
-
-    def record_graph(self, graph: Adjacency) -> Adjacency:
+    def note(self, graph: Adjacency) -> Adjacency:
         """Note the order of the vertices, and choose the ones to trace. Returns the graph."""
         self._order = list(graph)
         self._history.choose_watched(graph)
         return graph
 
-    def place(self, shares: list[Any]) -> list[Part]:
-        return self._runner.put(shares)
+    def place(self, state: Any) -> Any:
+        """The state, with each share moved to its worker."""
+        return state._replace(shares=self._runner.put(state.shares))
 
-    def compute(
-        self, task: Callable[..., Output], shares: list[Part], broadcast: Any
+    def _run_tasks(self, task: Function, _: Any, *inputs: list[Part], **options: Any) -> Any:
+        phase: Function = self._compute if task.__name__ == "compute_task" else self._receive
+        return phase(task, *inputs, **options)
+
+    def _compute(
+        self, task: Function, shares: list[Part], broadcast: Any, count: int
     ) -> list[Output]:
         history = self._history
         tracing = history.watched, history.budget
         attempt = ComputeAttempt(
-            task, self.program, self.params, broadcast, self.count, *tracing, self._crash
+            task, self.program, self.params, broadcast, count, *tracing, self._crash
         )
         outputs = self._runner.map(attempt, {n: (share,) for n, share in enumerate(shares)})
         self._observed = [output.report[1] for output in outputs]
         return [output._replace(report=output.report[0]) for output in outputs]
 
-    def receive(
-        self, task: Callable[..., Output], shares: list[Part], mail: list[list[Part]]
-    ) -> list[Output]:
+    def _receive(self, task: Function, shares: list[Part], mail: list[list[Part]]) -> list[Output]:
         attempt = ReceiveAttempt(task, self.program, self.params, self._history.watched)
         outputs = self._runner.map(attempt, dict(enumerate(zip(shares, mail, strict=True))))
         if not self._crash:
@@ -167,7 +167,9 @@ class Workers:
             self._checkpoint = self._copy_of(state)
         self._crash = next((each for each in self._crashes if each.superstep == number), None)
 
-        after = superstep(self.program, state, self)
+        after = superstep(
+            self.program, state, self._run_tasks, is_last=number + 1 == self.max_steps
+        )
         step = self._history.superstep(state.broadcast, after.broadcast.aggregated, self._observed)
         step = replace(step, checkpoint=saving)
         if self._crash:

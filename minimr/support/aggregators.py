@@ -13,27 +13,20 @@ from minimr.support.errors import Code, InputError, Misuse, brief
 from minimr.support.vocabulary import Function
 
 
-@dataclass(frozen=True)
-class Folder:
-    """A student's function of two values, which is a combiner's or an aggregator's."""
-
-    function: Function
-    role: str
-
-    def fold(self, name: Any, values: list[Any]) -> Any:
-        """The values combined two at a time, on their way to the vertex or aggregator `name`."""
-        if len(values) == 1:
-            return values[0]
-        try:
-            result = reduce(self.function, values)
-            if type(result) is GeneratorType or (result is None and values[0] is not None):
-                did = "gave None" if result is None else "yields"
-                problem = f"It {did}. It has to `return` the one value that replaces two."
-                raise Misuse(Code.BAD_RESULT, problem)
-            return copied(result)
-        except BaseException as error:
-            context = f"While combining {brief(values)} for {brief(name)}, two at a time."
-            raise blame(error, self.function, self.role, context) from error
+def fold(combine: Function, values: list[Any], name: Any, role: str = "combiner") -> Any:
+    """The values combined two at a time, on their way to the vertex or aggregator `name`."""
+    if len(values) == 1:
+        return values[0]
+    try:
+        result = reduce(pairwise(combine), values)
+        if type(result) is GeneratorType or (result is None and values[0] is not None):
+            did = "gave None" if result is None else "yields"
+            problem = f"It {did}. It has to `return` the one value that replaces two."
+            raise Misuse(Code.BAD_RESULT, problem)
+        return copied(result)
+    except BaseException as error:
+        context = f"While combining {brief(values)} for {brief(name)}, two at a time."
+        raise blame(error, combine, role, context) from error
 
 
 def pairwise(function: Function) -> Function:
@@ -70,7 +63,7 @@ class Aggregator:
     def total(self, name: str, values: list[Any], start: Any = None) -> Any:
         """The values combined, after `start` if there is one. With neither, None."""
         values = values if start is None else [copied(start), *values]
-        return Folder(pairwise(self.combine), "aggregator").fold(name, values) if values else None
+        return fold(self.combine, values, name, "aggregator") if values else None
 
 
 def declared(aggregators: Any) -> dict[str, Aggregator]:

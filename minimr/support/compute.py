@@ -9,10 +9,10 @@ from minimr.support.copies import snapshot
 from minimr.support.errors import Code, Misuse, brief
 from minimr.support.graphs import as_edges
 from minimr.support.keys import in_order
-from minimr.support.outbox import Outbox, Turn
+from minimr.support.outbox import Notes, Outbox
 from minimr.support.params import bind
 from minimr.support.sizes import FIRST_BATCH
-from minimr.support.trace import Log, VertexState, Visit
+from minimr.support.trace import Log, VertexState, Visit, sample
 from minimr.support.vocabulary import Params
 
 
@@ -50,7 +50,7 @@ class WrappedCompute:
             return
         self.calls += 1
         self.outbox = outbox = vertex.outbox
-        outbox.allowance, outbox.turn = FIRST_BATCH, None
+        outbox.allowance, outbox.notes = FIRST_BATCH, None
         try:
             if self.states and vertex.id in self.states:
                 self._call_and_trace(vertex, messages)
@@ -64,15 +64,27 @@ class WrappedCompute:
             raise blame(error, self._function, "compute", f"{where} {given}") from error
 
     def _call_and_trace(self, vertex: Any, messages: list[Any]) -> None:
-        log, turn = self.log, Turn(traced=True)
+        log, notes = self.log, Notes(traced=True)
         inbox = log.keep_all(messages)
-        vertex.outbox.allowance, vertex.outbox.turn = 0, turn
-        _check(vertex, self._function(vertex, messages))
-        outbox = [
-            (target, log.keep(message)) for target, message in turn.sent or () if log.budget > 0
-        ]
+        vertex.outbox.allowance, vertex.outbox.notes = 0, notes
+        returned = self._function(vertex, messages)
+        _check(vertex, returned)
+        put = notes.put or {}
+        outbox, contributed = (
+            [(name, log.keep(value)) for name, value in put.get(kind, ()) if log.budget > 0]
+            for kind in ("messages", "contributions")
+        )
         before, after = self.states[vertex.id].value, self._state(vertex, vertex.halted)
-        self.visits.append(Visit(vertex.id, inbox, before, outbox, after))
+        requests = [
+            each._replace(value=log.keep(each.value))
+            for each in put.get("requests", ())
+            if log.budget > 0
+        ]
+        self.visits.append(
+            Visit(
+                vertex.id, inbox, before, outbox, after, contributed, requests, sample(returned)[0]
+            )
+        )
 
     def _state(self, vertex: Any, halted: bool) -> VertexState:
         edges = {t: snapshot(weight) for t, weight in vertex.edges.items() if t in self.watched}

@@ -9,6 +9,10 @@ from minimr.support.errors import InputError, brief
 Edges = dict[Any, Any]  # target → weight
 Adjacency = dict[Any, Edges]
 
+PARALLEL = (
+    "parallel weights"  # the attribute in which a repeated edge of a file has all its weights
+)
+
 
 def adjacency(graph: Any) -> Adjacency:
     """A new {name: {target: weight}}, from a networkx graph or a dict of lists or of dicts.
@@ -36,6 +40,12 @@ def adjacency(graph: Any) -> Adjacency:
             "{name: {target: weight}}. If it is a vertex, give it an entry of its own."
         )
     return result | {name: {} for name in missing}
+
+
+def all_weights(graph: Any, source: Any, target: Any) -> list[Any]:
+    """The weight of each edge from one vertex of a networkx graph to another."""
+    edges = graph[source][target].values() if graph.is_multigraph() else [graph[source][target]]
+    return [weight for data in edges for weight in data.get(PARALLEL, [data.get("weight", 1)])]
 
 
 def starting_values(graph: Adjacency, values: Any) -> dict[Any, Any]:

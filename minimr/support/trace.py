@@ -1,4 +1,4 @@
-"""What a run recorded, as plain data. The views read this, and nothing else.
+"""What a run recorded, as plain data. The views and the checker read this.
 
 A trace is bounded. One phase of one round keeps up to `TRACE_BUDGET` records; past that it keeps
 the first ones of each task and the counts, and `complete` is false. Rounds keep their records
@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
+from math import inf
 from typing import Any, NamedTuple
 
 from minimr.support.copies import ATOMS, snapshot
 from minimr.support.errors import brief
 from minimr.support.sizes import contents
-from minimr.support.vocabulary import Groups, Pair
+from minimr.support.vocabulary import Groups, Pair, Request
 
 TRACE_BUDGET = 3_000
 HISTORY = 40_000
@@ -61,7 +62,8 @@ class Call(NamedTuple):
 class Log:
     """The calls that one task attempt made to one function, for as long as the budget lasts.
 
-    `cleanup` has what the task's object emitted at the end.
+    `cleanup` has what the task's object emitted at the end. With an infinite budget, which is how
+    the checker asks, even the largest values are kept whole.
     """
 
     budget: float
@@ -72,7 +74,7 @@ class Log:
 
     def keep(self, value: Any) -> Any:
         """A copy of `value` as it is now. Ten items inside a value count as one more record."""
-        kept, items = sample(value)
+        kept, items = (snapshot(value), 1) if self.budget == inf else sample(value)
         self.size += 1 + items // 10
         self.budget -= 1 + items // 10
         if self.budget <= 0 or isinstance(kept, Abridged):
@@ -233,13 +235,20 @@ class VertexState(NamedTuple):
 
 
 class Visit(NamedTuple):
-    """One call of compute. `outbox` holds (target, message) pairs, before any combining."""
+    """One call of compute.
+
+    `outbox` holds (target, message) pairs, before any combining, and `contributed` holds
+    (aggregator, value) pairs. The engine makes no use of what was `returned`.
+    """
 
     id: Any
     inbox: list[Any]
     before: Any
     outbox: list[Pair]
     after: VertexState
+    contributed: list[Pair]
+    requests: list[Request]
+    returned: Any
 
 
 class Traffic(NamedTuple):

@@ -1,6 +1,7 @@
 """The words that the engines and everything round them share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
 
 Pair = tuple[Any, Any]
@@ -22,6 +23,33 @@ class Output(NamedTuple):
     kept: Part = None
     sent: Sequence[Part] = ()
     report: Any = None
+
+
+RunTasks = Callable[..., list[Output]]
+
+
+def one_by_one(task: Function, program: Any, *inputs: list[Any], **options: Any) -> list[Output]:
+    """The plainest way to run tasks: one for each item of the inputs, in a loop."""
+    return [task(program, *given, **options) for given in zip(*inputs, strict=True)]
+
+
+class Change(IntEnum):
+    """The kinds of request to change a graph, in the order in which they are applied."""
+
+    REMOVE_EDGE = 0
+    REMOVE_VERTEX = 1
+    ADD_VERTEX = 2
+    ADD_EDGE = 3
+
+
+class Request(NamedTuple):
+    """A vertex's request to change the graph."""
+
+    change: Change
+    sender: Any
+    vertex: Any  # the one that changes; for an edge, its source
+    target: Any = None
+    value: Any = None  # a new vertex's value, or a new edge's weight
 
 
 class Runner(Protocol):

@@ -5,7 +5,7 @@ from typing import Any
 
 from nbformat import from_dict, v4
 
-from autograder.cells.result import CellResult
+from autograder.cells.result import MOST_DISPLAYS, NOTHING, CellResult
 from autograder.course.grading import safe_html
 from autograder.course.grading.rebuild import Placed
 from autograder.course.grading.record import Record
@@ -21,7 +21,7 @@ def graded_notebook(template: Template, graded: Graded, record: Record) -> Any:
         node = _node(placed)
         node.id = f"cell-{number}"
         if node.cell_type == "code":
-            result = graded.shown.get(number, CellResult())
+            result = graded.shown.get(number, NOTHING)
             node.outputs = _outputs(placed, result, graded.reports.get(number))
         cells.append(node)
     metadata = template.metadata | {"minimr": record.as_metadata()}
@@ -62,7 +62,7 @@ def _outputs(placed: Placed, result: CellResult, report: Report | None) -> list[
     if not report:  # a report has the error in it
         text += result.complaints + "\n".join(failure.text for failure in result.failures)
     outputs = [v4.new_output("stream", name="stdout", text=text)] if text else []
-    displays = list(result.displays)
+    displays = [each.for_a_notebook() for each in result.displays[:MOST_DISPLAYS]]
     if report:
         displays.append({"text/html": report._repr_html_(), "text/plain": str(report)})
     elif placed.students_own and not any("text/plain" not in shown for shown in displays):

@@ -1,10 +1,10 @@
 """Running a notebook's steps in a sandbox, and going on after a cell takes the process down."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from autograder.cells.requests import BundleFunctions, RunCell
-from autograder.cells.result import CellResult
+from autograder.cells.result import NOTHING, CellResult
 from autograder.course.grading.steps import Step
 from autograder.course.grading.template import Role
 from autograder.sandbox.protocol import Answer, Failure, Limit, Reply, Request, Sandbox
@@ -59,20 +59,20 @@ class _Session:
 
     def run(self, step: Step) -> None:
         if any(self.bound_by[name].students_own for name in step.gives_way & self.bound_by.keys()):
-            self.ran.cells[step.number] = CellResult(
+            self.ran.cells[step.number] = NOTHING._replace(
                 printed="Not run, as a cell above replaces it."
             )
             return
         optional = step.role in (None, Role.PLAIN)
         if optional and self.halts >= MOST_HALTS:
             skipped = Failure("skipped", "Not run, as too many cells before it did not finish.")
-            self.ran.cells[step.number] = CellResult([skipped])
+            self.ran.cells[step.number] = NOTHING._replace(failures=[skipped])
             return
         seconds = self.timeout / 10 if optional and self.halts >= PATIENT_FOR else self.timeout
         reply = self._ask(RunCell(step.source, step.students_own), seconds)
-        result = reply.answer or CellResult()
+        result = reply.answer or NOTHING
         if reply.failure:
-            result = replace(result, failures=[reply.failure])
+            result = result._replace(failures=[reply.failure])
             self.halts += 1
         self.ran.cells[step.number] = result
         self.bound_by.update(dict.fromkeys(result.bound, step))

@@ -31,7 +31,7 @@ def measured_round(
         *emitted, held_back = map_records(mapper, map(copied, records.items()))
         flows = None
         if measure and not held_back:  # what `cleanup` emits comes from no one page
-            flows = _flows(list(map(Call, records, records.values(), emitted)))
+            flows = _flows(list(map(Call, records, records.values(), map(list, emitted))))
         groups = group_by_key(flatten([*emitted, held_back]))
         reducer = Wrapper(job.reducer, "reducer", params, Log(0), shuffled=False).function
         return list(flatten(reduce_buckets(reducer, [groups]))), flows
