@@ -1,38 +1,36 @@
-"""The `minimr-course` command. Run it in a course's folder, or in the folder above `course/`."""
+"""The `minimr-course` command. Run it in a course's folder, or in the folder above `course/`.
+
+Each command imports what it needs when it is run, because nbgrader takes seconds to import.
+"""
 
 import csv
 import tempfile
 from datetime import timedelta
 from pathlib import Path
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 import click
 
-from autograder.course import lateness, setup
-from autograder.course.course import Course, plain_errors
-from autograder.course.feedback import Feedback
-from autograder.course.handout import build_handout
-from autograder.course.lms.downloads import ROSTERS, add_list
-from autograder.course.lms.feedback import feedback_zip
-from autograder.course.lms.marks import marks_table
-from autograder.course.lms.people import People
-from autograder.course.lms.returning import Batch, gather
-from autograder.course.lms.sheets import read_sheet
-from autograder.course.rehearsal import rehearse as grade_made_up_class
-from autograder.course.rehearsal import review_questions
-from autograder.course.report_page import report_page
-from autograder.course.site.building import build_site
-from autograder.course.tables import write_table, write_whole
-from autograder.reviewing import Review
 from minimr.cli import run_command
-from minimr.support.errors import InputError
+from minimr.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from autograder.course.course import Course
+    from autograder.grading.model_answers import Review
+    from autograder.lms.send import Batch
 
 
 @click.group()
-@click.pass_context
-def commands(context: click.Context) -> None:
+def commands() -> None:
     """What an instructor needs besides nbgrader's own commands."""
-    context.with_resource(plain_errors())
+
+
+def _this_course() -> "Course":
+    from autograder.course.course import Course, plain_errors
+
+    click.get_current_context().with_resource(plain_errors())
+    return Course.find(Path.cwd())
 
 
 def main() -> None:
@@ -43,7 +41,9 @@ def main() -> None:
 @click.argument("folder", metavar="DIR", type=Path)
 def new(folder: Path) -> None:
     """Start a course with safe grading and one sample assignment."""
-    setup.new_course(folder)
+    from autograder.course.new import new_course
+
+    new_course(folder)
     click.echo(f"Started a course in {folder}. Go there and try: minimr-course rehearse")
 
 
@@ -52,7 +52,9 @@ def new(folder: Path) -> None:
 @click.option("--output", type=Path, metavar="DIR", help="A new folder; else a temporary one.")
 def rehearse(assignment: str | None, output: Path | None) -> None:
     """Grade a made-up class on ASSIGNMENT (by default the first) in a scratch copy."""
-    course = Course.find(Path.cwd())
+    from autograder.course import rehearsal
+
+    course = _this_course()
     names = course.assignments_in("source")
     assignment = assignment or next(iter(names), "")
     if assignment not in names:
@@ -60,7 +62,7 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
             f"No assignment {assignment!r} here; there is {', '.join(names) or 'none'}."
         )
     folder = (output or Path(tempfile.mkdtemp(prefix="minimr-rehearsal-"))).resolve()
-    grade_made_up_class(course, assignment, folder, lambda line: click.echo(line, err=True))
+    rehearsal.rehearse(course, assignment, folder, lambda line: click.echo(line, err=True))
     with (folder / "grades.csv").open(encoding="utf-8", newline="") as file:
         rows = {row["student_id"]: row for row in csv.DictReader(file)}
     for student, row in rows.items():
@@ -73,7 +75,7 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
         ("Grades", "grades.csv"),
     ):
         click.echo(f"{label + ':':10}{folder / name}")
-    reviews = review_questions(folder, assignment)
+    reviews = rehearsal.review_questions(folder, assignment)
     for review in reviews:
         _show_review(review)
     if generous := [review.title for review in reviews if review.blank_score > 0]:
@@ -85,7 +87,7 @@ def rehearse(assignment: str | None, output: Path | None) -> None:
         raise InputError("A notebook that nobody has touched earns marks. See its feedback.")
 
 
-def _show_review(review: Review) -> None:
+def _show_review(review: "Review") -> None:
     caught = review.faults - len(review.uncaught)
     click.echo(f"\n{review.title}: {caught} of {review.faults} faults in your answer lose marks.")
     for fault in review.uncaught:
@@ -99,7 +101,9 @@ def _show_review(review: Review) -> None:
 @click.option("--output", type=Path, metavar="DIR", help="A new folder; else handout/.")
 def handout(assignments: tuple[str, ...], output: Path | None) -> None:
     """Build what students get: the lessons, the released assignments, and the kit."""
-    course = Course.find(Path.cwd())
+    from autograder.publish.handout import build_handout
+
+    course = _this_course()
     folder = output or course.root / "handout"
     names = build_handout(course, folder, assignments)
     click.echo(f"Wrote {folder}, with the lessons and {', '.join(names) or 'no assignment'}.")
@@ -110,7 +114,9 @@ def handout(assignments: tuple[str, ...], output: Path | None) -> None:
 @click.option("--output", type=Path, metavar="DIR", help="A new folder or a site; else site/.")
 def site(assignments: tuple[str, ...], output: Path | None) -> None:
     """Build the lessons and the released assignments as static files that run in a browser."""
-    course = Course.find(Path.cwd())
+    from autograder.publish.site import build_site
+
+    course = _this_course()
     folder = output or course.root / "site"
     names = build_site(course, folder, assignments)
     click.echo(f"Wrote {folder}, with the lessons and {', '.join(names) or 'no assignment'}.")
@@ -121,7 +127,10 @@ def site(assignments: tuple[str, ...], output: Path | None) -> None:
 @click.option("--output", type=Path, metavar="FILE.html", help="By default, report.html.")
 def report(assignments: tuple[str, ...], output: Path | None) -> None:
     """Write one page: scores by question, common mistakes, and what was repaired or failed."""
-    course = Course.find(Path.cwd())
+    from autograder.course.reports import report_page
+    from autograder.course.tables import write_whole
+
+    course = _this_course()
     page, path = report_page(course, assignments), output or course.root / "report.html"
     if path.exists() and b"<title>Class report</title>" not in path.read_bytes():
         raise InputError(f"{path} already exists and is not a report; name another file.")
@@ -138,10 +147,12 @@ def report(assignments: tuple[str, ...], output: Path | None) -> None:
 @click.option("--hours", type=click.FloatRange(0, 87_600))
 def extend(assignment: str, student: str, days: float | None, hours: float | None) -> None:
     """Give STUDENT more time for ASSIGNMENT, before or after they hand it in."""
+    from autograder.course import lateness
+
     if days is None and hours is None:
         raise InputError("Say how much more time, with --days or --hours.")
     extra = timedelta(days=days or 0, hours=hours or 0)
-    course = Course.find(Path.cwd())
+    course = _this_course()
     with course.gradebook() as gradebook:
         lateness.extend(course, gradebook, assignment, student, extra)
         due = gradebook.find_assignment(assignment).duedate
@@ -153,7 +164,11 @@ def extend(assignment: str, student: str, days: float | None, hours: float | Non
 @click.argument("assignment", required=False)
 def roster(file: Path, assignment: str | None) -> None:
     """Add Canvas's gradebook export, or Moodle's worksheet for ASSIGNMENT, to the downloads."""
-    course, sheet = Course.find(Path.cwd()), read_sheet(file)
+    from autograder.course.class_lists import read_sheet
+    from autograder.course.downloads import ROSTERS, add_list
+    from autograder.course.people import People
+
+    course, sheet = _this_course(), read_sheet(file)
     names = course.assignments_in("source")
     if (assignment or sheet.system == "Moodle") and assignment not in names:
         raise InputError(f"After {file}, name the assignment that it is for: {', '.join(names)}.")
@@ -176,7 +191,10 @@ _UNFINISHED_TOO = click.option(
 @_UNFINISHED_TOO
 def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
     """Write the final marks, in returned/, as the file that Canvas or Moodle imports."""
-    course = Course.find(Path.cwd())
+    from autograder.course.tables import write_table
+    from autograder.lms.send import gather, marks_table
+
+    course = _this_course()
     with course.locked(), course.gradebook() as gradebook:
         path = _cleared(course, f"{assignment}-marks.csv")
         batch = gather(course, gradebook, assignment, unfinished_too)
@@ -193,7 +211,11 @@ def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
 @_UNFINISHED_TOO
 def feedback(assignment: str, unfinished_too: bool) -> None:
     """Write the feedback, in returned/, as the zip that Canvas or Moodle takes back."""
-    course = Course.find(Path.cwd())
+    from autograder.course.feedback import Feedback
+    from autograder.course.tables import write_whole
+    from autograder.lms.send import feedback_zip, gather
+
+    course = _this_course()
     with course.locked(), course.gradebook() as gradebook:
         path = _cleared(course, f"{assignment}-feedback.zip")
         batch = gather(course, gradebook, assignment, unfinished_too)
@@ -206,7 +228,7 @@ def feedback(assignment: str, unfinished_too: bool) -> None:
         click.echo("Upload the marks before this, or Moodle will take them for out of date.")
 
 
-def _cleared(course: Course, name: str) -> Path:
+def _cleared(course: "Course", name: str) -> Path:
     """Where a file for Canvas or Moodle goes. An earlier one would pass for today's."""
     path = course.root / "returned" / Path(name).name
     path.parent.mkdir(exist_ok=True)
@@ -214,7 +236,7 @@ def _cleared(course: Course, name: str) -> Path:
     return path
 
 
-def _announce(batch: Batch) -> None:
+def _announce(batch: "Batch") -> None:
     """Say what is left out of a batch."""
     for remark in batch.remarks:
         click.echo(remark, err=True)

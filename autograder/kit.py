@@ -1,6 +1,5 @@
 """Which of the kit's own files, and which of its dependencies, a student gets."""
 
-from collections.abc import Container
 from importlib.metadata import requires
 from pathlib import Path
 
@@ -10,15 +9,26 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # The sample assignment has its solution in it. The lessons are copied from wherever they are.
 _LEFT_OUT = {"minimr/lessons", "autograder/sample"}
-_FOR_GRADING = {"cells", "cli.py", "confinement", "course", "kit.py", "plugin.py", "pyodide"}
-_FOR_GRADING |= {"reviewing.py"}
-_NEEDED_FOR_GRADING = {"deno", "filelock", "jupyterlite-core", "jupyterlite-pyodide-kernel"}
-_NEEDED_FOR_GRADING |= {"nbgrader", "packaging", "pip", "platformdirs", "py-landlock", "pyseccomp"}
+_FOR_GRADING = (
+    "cli.py",
+    "course",
+    "grading",
+    "kit.py",
+    "lms",
+    "plugin.py",
+    "publish",
+    "pyodide.py",
+)
+_NEEDED_FOR_GRADING = {
+    *("deno", "filelock", "jupyter-core", "jupyterlite-core", "jupyterlite-pyodide-kernel"),
+    *("nbconvert", "nbformat", "nbgrader", "packaging", "pip", "platformdirs", "py-landlock"),
+    *("pyseccomp", "sqlalchemy"),
+}
 
 
-def kit_files(also: Container[str] = ()) -> dict[str, Path]:
-    """The files by their names, with those parts of the grader that are `also` wanted."""
-    left_out = _LEFT_OUT | {f"autograder/{part}" for part in _FOR_GRADING if part not in also}
+def kit_files() -> dict[str, Path]:
+    """The files by their names."""
+    left_out = _LEFT_OUT | {f"autograder/{part}" for part in _FOR_GRADING}
     files = {}
     for path in sorted([*ROOT.glob("minimr/**/*"), *ROOT.glob("autograder/**/*")]):
         parts = path.relative_to(ROOT).parts

@@ -13,19 +13,17 @@ from nbgrader.plugins import ExportPlugin, ExtractorPlugin, FileNameCollectorPlu
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool, Enum, Integer, List, Unicode
 
-from autograder.confinement.choosing import Confinement, best_confinement
+from autograder.course.assignments import generate
 from autograder.course.autograde import autograde
-from autograder.course.course import Course, plain_errors
-from autograder.course.export import export
+from autograder.course.course import Course, Store, plain_errors
+from autograder.course.downloads import move_lists_to_files
 from autograder.course.feedback import generate_feedback, release_feedback
-from autograder.course.generating import generate
-from autograder.course.lms.archives import extract_archives
-from autograder.course.lms.collecting import collect
-from autograder.course.lms.downloads import move_lists_to_files
+from autograder.course.reports import export
 from autograder.course.settings import read_settings, start_as_nbgrader_does
-from autograder.course.store import Store
-from autograder.course.workers import cores
-from minimr.support.errors import InputError
+from autograder.grading.submission import cores
+from autograder.lms.collect import collect, extract_archives
+from autograder.sandbox.confinement import Confinement, best_confinement
+from minimr.runtime.errors import InputError
 
 
 class SafeGrading(NotebookExporter):

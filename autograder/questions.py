@@ -6,11 +6,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from random import Random
 from typing import Any
 
-from minimr.support.blame import blame
-from minimr.support.copies import snapshot
-from minimr.support.errors import InputError, brief
-from minimr.support.params import named_params, wanted_params
-from minimr.support.vocabulary import Function, Pair
+from minimr.runtime.errors import InputError, blame, brief
+from minimr.runtime.params import named_params, wanted_params
+from minimr.runtime.values import snapshot
+from minimr.runtime.vocabulary import Function, Pair
 
 
 class AuthorError(InputError):

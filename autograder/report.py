@@ -1,11 +1,13 @@
 """The verdict on one question, as plain text and as a panel."""
 
+import reprlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any
 
 from autograder.sandbox.protocol import Failure
-from minimr.support.templates import render
+from minimr.views.html import render
 
 NOT_ANSWERED = "not answered"  # the cause, where a stub is still there
 _MARKS = {True: "✓", False: "✗", None: "–"}
@@ -91,7 +93,28 @@ class Report:
 def _picture(why: Explanation | None) -> Any:
     if not (why and why.graph):
         return None
-    from minimr.views.stills.picture import graph_svg  # only now, as drawing needs slow imports
-    from minimr.views.tables import Image
+    from minimr.views.html import Image
+    from minimr.views.stills import graph_svg
 
     return Image(graph_svg(why.graph, highlight=why.marked), "The smallest graph that fails")
+
+
+# Values as a panel shows them: nearly whole, where an error message would cut them short.
+
+SHOWN = 12  # lines in one list
+
+_repr = reprlib.Repr()
+_repr.maxstring = _repr.maxother = 200
+_repr.maxlist = _repr.maxtuple = _repr.maxset = _repr.maxfrozenset = _repr.maxdict = 14
+_repr.maxlevel = 7
+
+
+def at_length(value: object) -> str:
+    text = _repr.repr(value)
+    return text if len(text) <= 600 else text[:600] + "…"
+
+
+def listed(lines: Sequence[str], if_none: str = "nothing") -> str:
+    """The first lines, and how many more there are."""
+    more = [f"… and {len(lines) - SHOWN} more"] if len(lines) > SHOWN else []
+    return "\n".join([*lines[:SHOWN], *more]) or if_none

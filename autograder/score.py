@@ -7,8 +7,7 @@ from autograder.questions import AuthorError, Limits, MapReduceQuestion, Mistake
 from autograder.trials import properties as lines
 from autograder.trials.cluster import Cluster
 from autograder.trials.outcome import Outcome
-from autograder.trials.properties import Properties
-from autograder.trials.tester import Tester
+from autograder.trials.properties import Properties, Tester
 
 ROUNDS_OF_A_MISTAKE = 12  # that are compared, since a mistaken job may never settle
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from autograder.confinement.wasm import prepared
+from autograder.sandbox.wasm import prepared
 from tests.course.courses import Course
 
 

@@ -3,12 +3,12 @@
 from minimr.formats import read_graph
 from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
-from minimr.runners.crashes import Crash
-from minimr.support.aggregators import Aggregator
-from minimr.support.counters import increment
-from minimr.support.errors import ClusterError, FunctionError, InputError, MinimrError, NotSettled
-from minimr.support.keys import partition
-from minimr.support.lines import as_lines, read_lines
+from minimr.runtime.aggregators import Aggregator
+from minimr.runtime.counters import increment
+from minimr.runtime.errors import ClusterError, FunctionError, InputError, MinimrError, NotSettled
+from minimr.runtime.files import as_lines, read_lines
+from minimr.runtime.keys import partition
+from minimr.runtime.runners import Crash
 
 __all__ = [
     "Aggregator",

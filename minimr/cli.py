@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
 
 from minimr import algorithms, formats
 from minimr.algorithms.common import ENGINES
 from minimr.algorithms.ranking import VARIANTS
-from minimr.formats.reading import has_weights
-from minimr.support.errors import InputError, MinimrError
-from minimr.support.files import require_new
-from minimr.support.graphs import PARALLEL, all_weights, given_ranks, require_known_weights
-from minimr.support.lessons import copy_lessons, open_jupyter
+from minimr.formats.read import has_weights
+from minimr.lab import copy_lessons, open_jupyter
+from minimr.runtime.errors import InputError, MinimrError
+from minimr.runtime.files import require_new
+from minimr.runtime.graphs import PARALLEL, all_weights, given_ranks, require_known_weights
 
 
 def run_command(group: click.Group) -> None:
@@ -127,6 +126,8 @@ def running(
     **reading: Any,
 ) -> Iterator[tuple[Any, dict[str, Any]]]:
     """The graph and an algorithm's options, with a cluster and a progress bar while it runs."""
+    from tqdm import tqdm  # only now, so that `--help` is quick
+
     if output is not None:
         require_new(output)
     graph = read(path, **reading)
@@ -134,7 +135,7 @@ def running(
         options: dict[str, Any] = {"engine": engine, "trace": False}
         tasks = graph.graph["files"] if graph.graph["format"] == "phoebus" else 2
         if scheduler is not None:
-            from minimr.runners.dask import connect
+            from minimr.runtime.dask import connect
 
             logging.disable()  # a lost cluster is reported once, by us, and not as tracebacks
             options["cluster"] = stack.enter_context(connect(scheduler))

@@ -12,10 +12,10 @@ from textwrap import fill
 from types import FunctionType
 from typing import Any, Literal
 
-from minimr.support.compare import same
-from minimr.support.errors import MinimrError
-from minimr.support.loops import StepLimit
-from minimr.support.templates import render
+from minimr.runtime.errors import MinimrError
+from minimr.runtime.limits import StepLimit
+from minimr.runtime.values import same
+from minimr.views.html import render
 
 Status = Literal["unanswered", "unchecked", "wrong", "right"]
 

@@ -26,12 +26,12 @@ from itertools import chain
 from math import ceil
 from typing import Any
 
-from minimr.runners.crashes import Crashes
-from minimr.runners.driver import Driver, Options
-from minimr.support.files import Path
-from minimr.support.keys import in_order, partition
-from minimr.support.runs import Run, Runs
-from minimr.support.vocabulary import Groups, Output, Pair, Params, RunTasks, one_by_one
+from minimr.runtime.driver import Driver, Options
+from minimr.runtime.files import Path
+from minimr.runtime.keys import in_order, partition
+from minimr.runtime.results import Run, Runs
+from minimr.runtime.runners import Crashes
+from minimr.runtime.vocabulary import Groups, Output, Pair, Params, RunTasks, one_by_one
 
 # A Pair is (key, value). Groups is {key: [value, value, ...]}.
 # Of a task's Output, `kept` stays on its machine, and `sent` has a part for each reduce task.

@@ -28,15 +28,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from minimr.runners.crashes import Crashes
-from minimr.runners.workers import Workers
-from minimr.support.aggregators import declared, fold
-from minimr.support.errors import brief
-from minimr.support.graphs import Adjacency, Edges, adjacency, starting_values
-from minimr.support.keys import partition, sort_key
-from minimr.support.outbox import Outbox
-from minimr.support.runs import PregelRun
-from minimr.support.vocabulary import Change, Groups, Output, Params, Request, RunTasks, one_by_one
+from minimr.runtime.aggregators import declared, fold
+from minimr.runtime.compute import Outbox
+from minimr.runtime.errors import brief
+from minimr.runtime.graphs import Adjacency, Edges, adjacency, starting_values
+from minimr.runtime.keys import partition, sort_key
+from minimr.runtime.results import PregelRun
+from minimr.runtime.runners import Crashes
+from minimr.runtime.vocabulary import Change, Groups, Output, Params, Request, RunTasks, one_by_one
+from minimr.runtime.workers import Workers
 
 # Of a task's Output, the share that is `kept` stays on its worker, the mail that is `sent` goes
 # straight to other workers, and only the small `report` goes to the master.

@@ -1,10 +1,11 @@
 import os
+import signal
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from autograder import marking
+from autograder import verdict
 from autograder.score import score
 
 settings.register_profile(
@@ -17,14 +18,38 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 # The commands under test are this environment's, whether or not it was activated.
 os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+
+
+WHOLE_COURSE = tuple(f"tests/{folder}/" for folder in ("assignments", "course", "lessons", "site"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="add the browser and whole-course tests")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    slow = [
+        i
+        for i in items
+        if i.nodeid.startswith(WHOLE_COURSE) or "chromium" in getattr(i, "fixturenames", ())
+    ]
+    for item in slow:
+        item.add_marker(pytest.mark.slow)
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(autouse=True)
 def marks_need_no_causes(monkeypatch):
     """Every wrong answer in every test is marked once more, with all of `causes/` switched off."""
-    explain = marking.explanation_of
+    explain = verdict.explanation_of
 
     def mark_again_and_explain(marks):
         explanation = explain(marks)
@@ -43,4 +68,4 @@ def marks_need_no_causes(monkeypatch):
             assert (again.share, again.held) == (marks.share, marks.held)
         return explanation
 
-    monkeypatch.setattr(marking, "explanation_of", mark_again_and_explain)
+    monkeypatch.setattr(verdict, "explanation_of", mark_again_and_explain)

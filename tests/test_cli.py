@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from minimr.formats import create_binary_tree
-from minimr.support.lessons import copy_lessons
+from minimr.lab import copy_lessons
 from tests.cases import HADOOP_RANKS, LAB
 
 both = pytest.mark.parametrize("engine", ["mapreduce", "pregel"])
@@ -93,7 +93,6 @@ def test_a_long_run_shows_progress_and_ctrl_c_leaves_no_output(tmp_path):
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(line for line in process.stderr if "/99999999" in line)
         process.send_signal(signal.SIGINT)

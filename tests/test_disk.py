@@ -158,3 +158,14 @@ def test_a_job_that_failed_in_its_first_iteration_can_simply_be_run_again(tmp_pa
     with pytest.raises(FunctionError):
         Job(step).iterate([("a", None)], 1, folder=tmp_path / "w")
     assert Job(step).iterate([("a", (0, 0))], 1, folder=tmp_path / "w").output == [("a", (1, 0))]
+
+
+def test_an_attribute_of_a_function_is_part_of_the_job(tmp_path):
+    def scale(key, value):
+        yield key, scale.factor * value
+
+    scale.factor = 2
+    Job(scale).iterate([("x", 1)], 2, folder=tmp_path / "work")
+    scale.factor = 3
+    with pytest.raises(InputError, match="not what this job gives"):
+        Job(scale).iterate([("x", 1)], 3, folder=tmp_path / "work", resume=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from minimr import InputError, Job, as_lines, read_lines
-from minimr.support.files import new_folder
+from minimr.runtime.files import new_folder
 from tests.cases import HADOOP_RANKS, HADOOP_TOTAL_PR, LAB, lab_mapper, lab_reducer
 from tests.test_mapreduce import LINES, total, words
 

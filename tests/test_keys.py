@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from minimr import InputError, partition
-from minimr.support.keys import in_order
+from minimr.runtime.keys import in_order
 
 # Hadoop 3.5.0's own order of these keys, and its reducer for each out of 2, 3 and 7.
 HADOOP = [

@@ -1,7 +1,7 @@
 import pytest
 
 from minimr import Job, Pregel
-from minimr.support.trace import HISTORY, TRACE_BUDGET, WATCHED, Abridged
+from minimr.runtime.trace import HISTORY, TRACE_BUDGET, WATCHED, Abridged
 from tests.test_mapreduce import LINES, halve, total, words
 
 

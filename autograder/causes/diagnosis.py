@@ -1,52 +1,167 @@
-"""The experiments, in the order in which they are tried."""
+"""Finding the likely cause: the experiments, in the order in which they are tried."""
 
-from autograder.causes import conditions, following, other_inputs, plain, shapes, stopping
-from autograder.causes.edits import line_at_fault
+from dataclasses import replace
+
+from autograder.causes import calls, changed_inputs, conditions, errors, shapes
 from autograder.causes.inquiry import Cause, Experiment, Inquiry
-from autograder.causes.mistakes import foreseen, priced
+from autograder.questions import AuthorError, Mistake, answer_of, as_pairs, authors_code
+from autograder.sandbox.answer import Line, ListEdits
+from autograder.trials.cluster import Stopped
+from autograder.trials.outcome import Outcome, Trial
+from autograder.trials.outputs import differing
+from autograder.trials.properties import ALONE, FULL_SIZE, Properties
+from minimr.runtime.vocabulary import Function
 
-_EVIDENT: list[Experiment] = [priced, plain.plain_error, plain.over_budget]
+# The mistakes that a question's author foresaw.
+
+
+def priced(inquiry: Inquiry) -> Cause | None:
+    if mistake := inquiry.mistake:
+        evidence = "Your output", "is what that mistake gives, on every input tried"
+        return Cause(mistake.name, mistake.advice, [evidence])
+    return None
+
+
+def foreseen(inquiry: Inquiry) -> Cause | None:
+    for mistake in inquiry.question.mistakes:
+        try:
+            if cause := _as_cause(mistake, inquiry):
+                return cause
+        except AuthorError as error:  # which must not cost the student their report
+            inquiry.slips.append(str(error))
+    return None
+
+
+def _as_cause(mistake: Mistake, inquiry: Inquiry) -> Cause | None:
+    if mistake.when:
+        with authors_code(mistake.when, lambda: f"It was the test for {mistake.name!r}."):
+            fits = all(mistake.when(failure) for failure in inquiry.failures)
+        return Cause(mistake.name, mistake.advice) if fits else None
+    if not mistake.like or inquiry.problem != "wrong":
+        return None
+    if not all(failure.is_what_comes_of(mistake.like) for failure in inquiry.failures):
+        return None
+    if not all(_is_harmless(mistake.like, each) for each in inquiry.passing):
+        return None
+    evidence = f"is what that mistake gives, on each of {len(inquiry.failures)} inputs"
+    return Cause(mistake.name, mistake.advice, [("Your output", evidence)])
+
+
+def _is_harmless(like: Function, passed: Outcome) -> bool:
+    """Whether the mistake gets the first round of this input right, as the student did."""
+    question, case = passed.question, passed.case
+    if not question.oracle:
+        return True
+    mistaken, right = (
+        answer_of(each, case, question.start(case)) for each in (like, question.oracle)
+    )
+    return not differing(as_pairs(mistaken), as_pairs(right), question.tidy)
+
+
+# The experiment that tries small changes to the student's own code. It names a line and the kind of
+# slip in it, and never the change itself.
+
+MOST_EXCHANGES = 800  # with the sandboxes. A count, unlike a clock, gives the same every time
+SECONDS = 0.2  # for an edit may make a loop endless
+MOST_STALLS = 2
+
+
+def line_at_fault(inquiry: Inquiry) -> Cause | None:
+    """The one line at which a small change passes every trial.
+
+    If changes at two lines do, one of them only makes up for the other, and neither is named.
+    """
+    cluster = inquiry.tester.cluster
+    usual_seconds, cluster.seconds = cluster.seconds, min(cluster.seconds, SECONDS)
+    try:
+        line = _search(inquiry) if len(inquiry.smallest.case.data) <= FULL_SIZE else None
+    except Stopped:
+        return None
+    finally:
+        cluster.seconds = usual_seconds
+    if line is None:
+        return None
+    where = f"line {line.number}, in `{line.function}`"
+    advice = f"Look hard at {where}, for {line.slip}. One small change there passes every trial."
+    return Cause(line.slip, advice, [(f"Line {line.number}", line.text)])
+
+
+def _search(inquiry: Inquiry) -> Line | None:
+    tester, question = inquiry.tester, inquiry.question
+    last_exchange, stalls = tester.cluster.exchanges + MOST_EXCHANGES, 0
+    trials = [each.trial for each in inquiry.failures]  # a quick sieve, before all the trials
+    trials += [Trial(question.case(kind, FULL_SIZE), ALONE) for kind in question.inputs]
+    found: Line | None = None
+    for number, line in enumerate(tester.cluster.ask(ListEdits())):
+        if tester.cluster.exchanges > last_exchange or stalls == MOST_STALLS:
+            # A later job can undo many a slip of an earlier one, so a chain needs a full search.
+            return None if len(tester.shape.jobs) > 1 else found
+        if found and (found.function, found.number) == (line.function, line.number):
+            continue
+        if failure := _first_failure(inquiry, trials, number):
+            stalls += failure.stalled
+            trials.insert(0, trials.pop(trials.index(failure.trial)))  # it may catch the next too
+        elif not Properties(tester, None, number).failures:
+            if found:
+                return None
+            found = line
+    return found
+
+
+def _first_failure(inquiry: Inquiry, trials: list[Trial], edit: int) -> Outcome | None:
+    for trial in trials:
+        conditions = replace(trial.conditions, edit=edit, machines=1)
+        edited = replace(trial, conditions=conditions, in_one_go=True)
+        outcome = inquiry.tester.attempt(edited)
+        if outcome.problem:
+            return replace(outcome, trial=trial)
+    return None
+
+
+# The experiments, in the order in which they are tried.
+
+_EVIDENT: list[Experiment] = [priced, errors.plain_error, errors.over_budget]
 
 # These name a misunderstanding.
 _TELLING: list[Experiment] = [
     conditions.other_memory,
-    stopping.broken_rule,
-    following.ignored_by_the_engine,
-    following.printed_pairs,
+    conditions.broken_rule,
+    calls.ignored_by_the_engine,
+    calls.printed_pairs,
     shapes.unreadable,
     shapes.wrong_form,
     foreseen,
-    plain.never_halting,
+    errors.never_halting,
     conditions.combining,
     shapes.empty_key,
     conditions.left_state,
-    following.last_group,
+    calls.last_group,
     conditions.sharing_out,
-    other_inputs.misreading,
+    changed_inputs.misreading,
     shapes.changed_in_passing,
-    other_inputs.stumbling_block,
+    changed_inputs.stumbling_block,
     conditions.order_assumed,
-    other_inputs.fixed_param,
-    stopping.miscounting,
-    following.silent_vertices,
-    following.asleep,
+    changed_inputs.fixed_param,
+    conditions.miscounting,
+    calls.silent_vertices,
+    calls.asleep,
     conditions.one_message_counts,
-    following.gives_up,
+    calls.gives_up,
 ]
 
 # These only say how the output is wrong. A line at fault may say more.
 _DESCRIBING: list[Experiment] = [
     shapes.wrong_pairs,
     conditions.order_matters,
-    following.lost_key,
+    calls.lost_key,
     shapes.too_many_or_few,
-    following.value_not_kept,
+    calls.value_not_kept,
     shapes.wrong_items,
     shapes.wrong_numbers,
-    plain.unforeseen_value,
-    stopping.wrong_measure,
-    following.only_the_named,
-    other_inputs.too_large,
+    errors.unforeseen_value,
+    conditions.wrong_measure,
+    calls.only_the_named,
+    changed_inputs.too_large,
 ]
 _LAST_RESORTS: list[Experiment] = [shapes.one_sided, shapes.one_field]
 

@@ -1,18 +1,29 @@
-"""Loading an assignment from its source folder, its release and the gradebook."""
+"""An assignment's life in a course: generating it, and loading it for grading."""
 
 import hashlib
+import re
+import shutil
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from nbgrader import utils
+from nbgrader.api import Comment, Grade, MissingEntry
+from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
-from autograder.course.course import Course, find_assignment
-from autograder.course.grading.files import digest, instructors_files
-from autograder.course.grading.template import Assignment, Cell, Role, Slot, Template
-from autograder.course.store import Store
-from minimr.support.errors import InputError
+from autograder.course.course import Course, Store, find_assignment
+from autograder.course.settings import replace_step, start_as_nbgrader_does
+from autograder.grading.assignment import Assignment, Cell, Role, Slot, Template
+from autograder.grading.files import digest, instructors_files
+from autograder.grading.handed_in import Unusable, read_notebook
+from minimr.runtime.errors import InputError
+
+# Loading an assignment from its source folder, its release and the gradebook.
 
 
 def load_assignment(
@@ -102,3 +113,155 @@ def _slot(node: Any, full_sources: dict[str, str]) -> Slot:
     else:
         role = Role.LOCKED if has_points or utils.is_locked(node) else Role.PLAIN
     return Slot(cell, role, dict(node.metadata), full_sources.get(name, node.source), points)
+
+
+# `nbgrader generate_assignment`, once there are marks to keep. nbgrader removes the old release
+# before it has made the new one, and refuses to add or remove a cell after grading has begun. Here
+# a failure changes nothing, and questions may come and go. It also releases the pictures of a model
+# answer, which are taken out here.
+
+# What a person put in each kind of row, and so what has to outlive a dropped question.
+_BY_HAND = {
+    Grade: ("manual_score", "extra_credit", "needs_manual_grade"),
+    Comment: ("manual_comment",),
+}
+_ROWS_OF = {"grade": [Grade], "solution": [Comment], "task": [Grade, Comment], "source": []}
+
+
+class DropLeftovers(NbGraderPreprocessor):
+    """Takes out what solutions leave behind: pictures that no text shows, and widgets' outputs."""
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        nb.metadata.pop("widgets", None)
+        for cell in nb.cells:
+            for name in list(cell.get("attachments", {})):
+                if not re.search(
+                    rf"attachment:{re.escape(unquote(name))}(?![\w.-])", unquote(cell.source)
+                ):
+                    del cell.attachments[name]
+        return nb, resources
+
+
+def generate(course: Course) -> None:
+    """Do the work of the `GenerateAssignment` converter that is the course's `app`."""
+    converter = course.app
+    noted = list[Any]()
+
+    class NoteCells(SaveCells):
+        """Leaves the gradebook alone until every notebook has been generated."""
+
+        def _create_notebook(self, nb: Any) -> None:
+            step = SaveCells(parent=converter)
+            vars(step).update({k: v for k, v in vars(self).items() if not k.startswith("_")})
+            noted.append((step, nb))
+
+    if SaveCells(parent=converter).enabled:  # --no-db turns it off
+        replace_step(converter, SaveCells, NoteCells)
+    converter.preprocessors = [*converter.preprocessors, DropLeftovers]
+    with course.locked(), tempfile.TemporaryDirectory() as spare:
+        _require_the_same_notebooks(course)
+        _note_wordings(course)
+        copies = {path: shutil.copytree(path, Path(spare, path.name)) for path in _releases(course)}
+        try:
+            start_as_nbgrader_does(converter)
+            _require_no_solutions(course)
+        except BaseException:
+            for path in _releases(course):
+                shutil.rmtree(path)
+            for path, copy in copies.items():
+                shutil.copytree(copy, path)
+            raise
+        for step, nb in noted:
+            with course.gradebook() as step.gradebook:
+                _change_questions(course, step)
+                step._create_notebook(nb)
+        _note_wordings(course)
+
+
+def _releases(course: Course) -> list[Path]:
+    paths = course.folder("release", ".").glob(course.coursedir.assignment_id)
+    return [path for path in paths if path.is_dir()]
+
+
+def _note_wordings(course: Course) -> None:
+    """Remember the released text, so that after a correction it never passes for an answer."""
+    if course.app.no_database:
+        return
+    with course.gradebook() as gradebook:
+        store = Store(gradebook)
+        for path in (path for folder in _releases(course) for path in folder.glob("*.ipynb")):
+            with suppress(Unusable):
+                cells = [cell for cell in read_notebook(path, {}).cells if cell.kind == "markdown"]
+                known = store.get("wordings", path.parent.name) or []
+                every = sorted({*known, *(cell.wording for cell in cells)})
+                store.put("wordings", path.parent.name, value=every)
+        gradebook.db.commit()
+
+
+def _require_the_same_notebooks(course: Course) -> None:
+    if course.app.no_database:
+        return
+    with course.gradebook() as gradebook:
+        for assignment in gradebook.assignments:
+            if assignment.submissions and fnmatch(assignment.name, course.coursedir.assignment_id):
+                graded = {notebook.name for notebook in assignment.notebooks}
+                now = {
+                    path.stem for path in course.folder("source", assignment.name).glob("*.ipynb")
+                }
+                if now != graded:
+                    raise InputError(
+                        f"Grading has begun, so {assignment.name} must keep just its notebooks "
+                        f"{', '.join(sorted(graded))}. To drop one, put it back without its "
+                        "questions. Put new questions in one of them, or in a new assignment."
+                    )
+
+
+def _require_no_solutions(course: Course) -> None:
+    """nbgrader hands out as it is any file that is not called `.ipynb`, such as a backup of one."""
+    for path in (path for folder in _releases(course) for path in folder.rglob("*.ipynb?*")):
+        if path.is_file() and re.search(
+            rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)", path.read_bytes()
+        ):
+            raise InputError(
+                f"Nothing was generated, because {path.name} would give students its solutions. "
+                "Move it out of the assignment's folder."
+            )
+
+
+def _change_questions(course: Course, step: Any) -> None:
+    """Give a notebook that has submissions the cells that `SaveCells` has just found in it."""
+    gradebook = step.gradebook
+    try:
+        notebook = gradebook.find_notebook(step.notebook_id, step.assignment_id)
+    except MissingEntry:
+        return
+    store = Store(gradebook)
+    for kind, row_types in _ROWS_OF.items() if notebook.submissions else ():
+        old = {cell.name: cell for cell in getattr(notebook, f"{kind}_cells")}
+        new = getattr(step, f"new_{kind}_cells")
+        for name in old.keys() - new.keys():
+            for row_type in row_types:
+                _set_rows_aside(gradebook, store, old[name], row_type)
+            gradebook.db.delete(old[name])
+            if Grade in row_types:
+                course.log.warning("Dropped %s. Its marks come back if you put it back.", name)
+        for name in new.keys() - old.keys():
+            add_cell = getattr(gradebook, f"add_{kind}_cell")
+            cell = add_cell(name, notebook.name, step.assignment_id, **new[name])
+            for row_type in row_types:
+                _add_rows(gradebook, store, cell, row_type)
+        gradebook.db.commit()
+
+
+def _set_rows_aside(gradebook: Any, store: Store, cell: Any, row_type: Any) -> None:
+    for row in gradebook.db.query(row_type).filter_by(cell_id=cell.id).all():
+        kept = {name: getattr(row, name) for name in ("id", *_BY_HAND[row_type])}
+        store.put("dropped", row.notebook_id, row_type.__name__, cell.name, value=kept)
+        gradebook.db.delete(row)
+
+
+def _add_rows(gradebook: Any, store: Store, cell: Any, row_type: Any) -> None:
+    for submission in cell.notebook.submissions:
+        key = "dropped", submission.id, row_type.__name__, cell.name
+        gradebook.db.add(row_type(cell_id=cell.id, notebook=submission, **store.get(*key) or {}))
+        store.put(*key, value=None)

@@ -2,6 +2,7 @@
 
 import fnmatch
 import hashlib
+import shutil
 import tempfile
 import warnings
 from collections import Counter
@@ -11,26 +12,34 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from nbgrader.api import MissingEntry
+from nbgrader.preprocessors import LimitOutput
+from nbgrader.utils import rmtree
 from sqlalchemy.exc import SAWarning
 
-from autograder.cells.requests import RunCell
-from autograder.confinement.choosing import Confinement, NewSandbox, sandboxes
-from autograder.confinement.landlock import readable
 from autograder.course.assignments import edited_since_release, load_assignment
-from autograder.course.checks import forget_questions
-from autograder.course.course import Course
-from autograder.course.grading.files import digest, students_files
-from autograder.course.grading.model_answers import require_gradable
-from autograder.course.grading.record import read_record
-from autograder.course.grading.submission import GradedNotebook, Submission
-from autograder.course.grading.template import Assignment, Settings
-from autograder.course.recording import record
-from autograder.course.results import Results, open_doubts
-from autograder.course.store import Store
-from autograder.course.workers import GraderError, grade_all
+from autograder.course.course import Course, Store
+from autograder.course.lateness import claim_extension
+from autograder.course.results import (
+    Basis,
+    Results,
+    given_by_hand,
+    given_for_another,
+    note_basis,
+    open_doubts,
+    shown,
+)
+from autograder.grading.assignment import Assignment, Settings, forget_questions
+from autograder.grading.files import digest, read_timestamp, students_files
+from autograder.grading.marks import read_record
+from autograder.grading.model_answers import require_gradable
+from autograder.grading.submission import GradedNotebook, GraderError, Submission, grade_all
+from autograder.sandbox.cells import RunCell
+from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
+from autograder.sandbox.landlock import readable
 from autograder.sandbox.protocol import Limit, Workspace
-from minimr.support.errors import InputError
+from minimr.runtime.errors import InputError
 
 
 def autograde(course: Course, workers: int, settings: Settings) -> None:
@@ -211,3 +220,73 @@ def _require_landlock(course: Course, new: NewSandbox) -> None:
         for place in readable():
             if private.is_relative_to(place):
                 raise InputError(f"Students' code can read {place}, so move {private} out of it.")
+
+
+# Putting a graded submission in place: its marks in the gradebook, then its folder. The folder in
+# `autograded/` is what says that a submission is up to date, and it appears whole and last. So a
+# run that is killed can simply be run again.
+
+
+def record(
+    course: Course,
+    gradebook: Any,
+    store: Store,
+    submission: Submission,
+    notebooks: list[GradedNotebook],
+) -> None:
+    name, student = submission.assignment.name, submission.student
+    folder = course.folder("autograded", name, student)
+    _write_notebooks(course, submission, notebooks, folder)  # first, in case the disk is full
+
+    gradebook.update_or_create_student(student)
+    timestamp = read_timestamp(submission.folder)
+    entry = gradebook.update_or_create_submission(name, student, timestamp=timestamp)
+    claim_extension(store, entry)
+    entries = {each.name: each for each in entry.notebooks}
+    for notebook in notebooks:
+        _save_marks(store, entries[notebook.name], notebook, folder / f"{notebook.name}.ipynb")
+    store.put("obstacle", name, student, value=None)
+    gradebook.db.commit()
+
+    if folder.exists():
+        rmtree(str(folder))
+    submission.draft.rename(folder)
+
+
+def _write_notebooks(
+    course: Course, submission: Submission, notebooks: list[GradedNotebook], folder: Path
+) -> None:
+    for notebook in notebooks:
+        LimitOutput(parent=course.app)(notebook.node, {})
+        text = nbformat.writes(notebook.node)  # a file's name in it may not be valid Unicode
+        path = submission.draft / f"{notebook.name}.ipynb"
+        path.write_text(text, encoding="utf-8", errors="replace")
+    for template in submission.assignment.templates:  # those that --notebook left out stay
+        earlier = folder / f"{template.name}.ipynb"
+        if template not in submission.templates and earlier.exists():
+            shutil.copyfile(earlier, submission.draft / earlier.name)
+
+
+def _save_marks(store: Store, entry: Any, notebook: GradedNotebook, earlier: Path) -> None:
+    for grade in entry.grades:
+        mark = notebook.marks[grade.name]
+        marked = given_for_another(store, grade) or shown(store, grade)
+        if marked.points is None and given_by_hand(grade):
+            marked = _completed(marked, grade.name, earlier)
+        now = Basis(notebook.record.of[0], mark.answer, grade.max_score)
+        in_doubt = note_basis(store, grade, marked, now)
+        undecided = mark.points is None or grade.name in notebook.record.doubts
+        grade.auto_score = mark.points
+        grade.needs_manual_grade = in_doubt or (undecided and grade.manual_score is None)
+    for comment in entry.comments:
+        comment.auto_comment = "No response." if comment.name in notebook.unanswered else None
+
+
+def _completed(marked: Basis, name: str, earlier: Path) -> Basis:
+    """What an older release left out of a mark's basis is in the notebook that it graded."""
+    record = read_record(earlier)
+    if not (record and record.of):
+        return marked
+    labels = [cell.metadata.get("nbgrader", {}) for cell in nbformat.read(earlier, 4).cells]
+    points = next((each.get("points") for each in labels if each.get("grade_id") == name), None)
+    return Basis(marked.upload or record.of[0], marked.answer, points)

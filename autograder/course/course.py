@@ -1,12 +1,13 @@
-"""A course: its folders, its gradebook, and the lock on changing them."""
+"""A course: its folders, its configuration, its gradebook, and the lock on changing them."""
 
 import glob
+import json
 import os
 import re
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,17 @@ from nbgrader.api import Gradebook, InvalidEntry, MissingEntry
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.apps.zipcollectapp import ZipCollectApp
 from nbgrader.exchange.default import Exchange
-from sqlalchemy import make_url
+from sqlalchemy import Column, MetaData, String, Table, Text, inspect, make_url, select
 from sqlalchemy.exc import DBAPIError
 from traitlets import TraitError
+from traitlets.config import Config
+from traitlets.config.loader import PyFileConfigLoader
 
-from autograder.course.configuration import CONFIG, require_loadable, upgrade
-from minimr.support.errors import InputError
+from autograder.course.new import CONFIG
+from autograder.course.tables import write_whole
+from minimr.runtime.errors import InputError
+
+# A course: its folders, its gradebook, and the lock on changing them.
 
 
 class Course:
@@ -143,3 +149,88 @@ def plain_errors() -> Iterator[None]:
         raise InputError(
             f"Cannot go on: {error.strerror or error}{where}. Mend that, and run this again."
         ) from None
+
+
+# The settings that make a folder one of our courses, and keeping an older course's complete.
+
+
+# A course has these in both of its configuration files.
+PLUGINS: dict[str, dict[str, Any]] = {
+    "Autograde": {
+        "exporter_class": "autograder.plugin.SafeGrading",
+        "autograde_preprocessors": ["autograder.plugin.NeverExecute"],
+    },
+    "GenerateAssignment": {"exporter_class": "autograder.plugin.Release"},
+    "GenerateFeedback": {"exporter_class": "autograder.plugin.Feedback"},
+    "ExportApp": {"plugin_class": "autograder.plugin.Export"},
+    "ExchangeCollect": {"update": True},
+}
+# This one is only in the first, since another exchange's own setting must be able to replace it.
+_FOR_THE_EXCHANGE = {"ExchangeFactory": {"release_feedback": "autograder.plugin.ReleaseFeedback"}}
+
+
+def require_loadable(root: Path) -> None:
+    """nbgrader only logs an error in the configuration, and goes on without any of it."""
+    if (root / CONFIG).is_file():
+        try:
+            PyFileConfigLoader(CONFIG, str(root)).load_config()
+        except Exception as error:
+            raise InputError(f"{root / CONFIG} has an error: {error}.") from None
+
+
+def upgrade(root: Path, app: Any) -> None:
+    """Add to the course's JSON configuration those of our plugins that it does not set at all."""
+    path = root / "nbgrader_config.json"
+    plugins = PLUGINS | _FOR_THE_EXCHANGE
+    lacking = [(a, b) for a, names in plugins.items() for b in names if b not in app.config[a]]
+    if not lacking or not (root / CONFIG).is_file():
+        return
+    with suppress(OSError, ValueError):  # a course that cannot be written to can still be read
+        settings = json.loads(path.read_bytes()) if path.exists() else {}
+        for section, name in lacking:
+            settings.setdefault(section, {}).setdefault(name, plugins[section][name])
+            app.config.merge(Config({section: {name: plugins[section][name]}}))
+        write_whole(path, f"{json.dumps(settings, indent=2)}\n".encode())
+        added = ", ".join(f"{section}.{name}" for section, name in lacking)
+        app.log.warning("Added to %s, for this version of minimr: %s", path.name, added)
+
+
+# The facts that nbgrader has no place for, kept in one more table of its gradebook. They are saved
+# by the same commit as the marks, and backed up with them.
+
+_TABLE = Table(
+    "minimr",
+    MetaData(),
+    Column("key", String(700), primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+
+class Store:
+    """JSON values under keys such as `("extension", assignment, student)`."""
+
+    def __init__(self, gradebook: Any) -> None:
+        self._db = gradebook.db
+        self._exists = inspect(self._db.connection()).has_table(_TABLE.name)
+        rows = self._db.execute(select(_TABLE)) if self._exists else []
+        self._values = {tuple(json.loads(key)): json.loads(value) for key, value in rows}
+
+    def get(self, *key: str) -> Any:
+        return self._values.get(key)
+
+    def under(self, *start: str) -> dict[str, Any]:
+        """The values whose keys have one more part than `start`, by that part."""
+        return {key[-1]: value for key, value in self._values.items() if key[:-1] == start}
+
+    def put(self, *key: str, value: Any) -> None:
+        """Set the value, or with None remove it. The gradebook's next commit saves it."""
+        if value == self.get(*key):
+            return
+        if not self._exists:
+            _TABLE.create(self._db.connection(), checkfirst=True)
+            self._exists = True
+        self._db.execute(_TABLE.delete().where(_TABLE.c.key == json.dumps(key)))
+        self._values.pop(key, None)
+        if value is not None:
+            self._db.execute(_TABLE.insert().values(key=json.dumps(key), value=json.dumps(value)))
+            self._values[key] = json.loads(json.dumps(value))

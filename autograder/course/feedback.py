@@ -17,17 +17,16 @@ from nbgrader.converters import GenerateFeedback
 from nbgrader.preprocessors import GetGrades
 from nbgrader.utils import notebook_hash, rmtree
 
-from autograder.course.assignments import load_assignment
+from autograder.course.assignments import DropLeftovers, load_assignment
 from autograder.course.course import Course
-from autograder.course.generating import DropLeftovers
-from autograder.course.grading import safe_html
-from autograder.course.grading.files import SECRET, TIMESTAMP, digest
-from autograder.course.grading.record import read_record
-from autograder.course.grading.template import Cell
 from autograder.course.lateness import points_of
 from autograder.course.results import Marked, Results
 from autograder.course.settings import replace_step, start_as_nbgrader_does
-from minimr.support.errors import InputError
+from autograder.grading import graded_notebook
+from autograder.grading.assignment import Cell
+from autograder.grading.files import SECRET, TIMESTAMP, digest
+from autograder.grading.marks import read_record
+from minimr.runtime.errors import InputError
 
 _STAMP = ".marks"  # in a student's feedback folder: a fingerprint of all that their pages say
 
@@ -38,7 +37,7 @@ def marks_for_students(notebook: Any, marked: Marked) -> None:
         cell.source = cell.metadata.pop("minimr", {}).get("released", cell.source)
         labels = cell.metadata.get("nbgrader", {})
         if comment := marked.comments.get(labels.get("grade_id")):
-            labels["comment"] = safe_html.markdown(Cell("markdown", comment))
+            labels["comment"] = graded_notebook.markdown(Cell("markdown", comment))
         if grade := marked.grades.get(labels.get("grade_id")):
             labels.update(score=points_of(grade), points=grade.max_score)
             if cell.cell_type == "code" and not labels.get("solution"):

@@ -10,12 +10,10 @@ from typing import Any
 from nbgrader.apps import NbGraderAPI
 from nbgrader.server_extensions.formgrader import apihandlers, base, handlers
 
-from autograder.course.course import Course
-from autograder.course.grading import safe_html
-from autograder.course.grading.reading import Unusable, read_notebook
-from autograder.course.hand_marks import Basis, note_basis, shown
-from autograder.course.results import Result, Results
-from autograder.course.store import Store
+from autograder.course.course import Course, Store
+from autograder.course.results import Basis, Result, Results, note_basis, shown
+from autograder.grading import graded_notebook
+from autograder.grading.handed_in import Unusable, read_notebook
 
 _SCRIPT = (Path(__file__).parent / "templates" / "formgrader.js").read_text(encoding="utf-8")
 _PAGES = (
@@ -107,7 +105,7 @@ def _model_answers(source: Path) -> dict[str, str]:
     with suppress(Unusable):
         for cell in read_notebook(source, {}).cells:
             code = f"<pre>{escape(cell.source)}</pre>"
-            models[cell.grade_id] = code if cell.kind == "code" else safe_html.markdown(cell)
+            models[cell.grade_id] = code if cell.kind == "code" else graded_notebook.markdown(cell)
     return models
 
 

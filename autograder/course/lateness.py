@@ -9,11 +9,10 @@ from typing import Any
 from nbgrader.api import MissingEntry
 from nbgrader.preprocessors import AssignLatePenalties
 
-from autograder.course.course import Course, find_assignment
-from autograder.course.lms.downloads import Receipt
-from autograder.course.lms.people import People
-from autograder.course.store import Store
-from minimr.support.errors import InputError
+from autograder.course.course import Course, Store, find_assignment
+from autograder.course.downloads import Receipt
+from autograder.course.people import People
+from minimr.runtime.errors import InputError
 
 _QUIET = logging.Logger("late policy", logging.WARNING)  # nbgrader's logs a line for each notebook
 _A_YEAR = timedelta(days=365).total_seconds()

@@ -10,16 +10,14 @@ from typing import Any
 import nbformat
 from nbgrader.utils import is_solution
 
-from autograder.confinement.choosing import Confinement, sandboxes
 from autograder.course.assignments import load_assignment
-from autograder.course.configuration import CONFIG
 from autograder.course.course import Course
-from autograder.course.grading.model_answers import reviews
-from autograder.course.grading.template import Settings
-from autograder.course.report_page import report_page
-from autograder.course.setup import LITTER, nbgrader, new_directory
+from autograder.course.new import CONFIG, LITTER, nbgrader, new_directory
+from autograder.course.reports import report_page
+from autograder.grading.assignment import Settings
+from autograder.grading.model_answers import Review, reviews
 from autograder.mutants import mutants
-from autograder.reviewing import Review
+from autograder.sandbox.confinement import Confinement, sandboxes
 
 SECONDS_FOR_A_CELL = 600
 

@@ -9,10 +9,10 @@ from typing import Any
 from nbgrader import preprocessors
 from nbgrader.converters import Autograde, BaseConverter
 
-from autograder.confinement.choosing import Confinement
 from autograder.course.course import Course
-from autograder.course.grading.template import Settings
-from minimr.support.errors import InputError
+from autograder.grading.assignment import Settings
+from autograder.sandbox.confinement import Confinement
+from minimr.runtime.errors import InputError
 
 start_as_nbgrader_does = BaseConverter.start  # as it is before the plugin takes it over
 

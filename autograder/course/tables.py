@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from minimr.support.errors import InputError
-from minimr.support.files import decode
+from minimr.runtime.errors import InputError
+from minimr.runtime.files import decode
 
 
 def read_table(path: Path) -> list[list[str]]:

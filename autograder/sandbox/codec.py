@@ -16,7 +16,7 @@ from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from minimr.support.errors import brief
+from minimr.runtime.errors import brief
 
 LONGEST_TEXT = 12_000  # characters
 

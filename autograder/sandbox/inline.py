@@ -13,11 +13,9 @@ from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 from unittest.mock import patch
 
-from autograder.sandbox.integrity import original_functions
-from autograder.sandbox.protocol import Answer, Halt, Limit, Reply, Request
-from autograder.sandbox.replies import halted, read_reply
-from autograder.sandbox.serve import Server
-from minimr.support import browser
+from autograder.sandbox.protocol import Answer, Halt, Limit, Reply, Request, halted, read_reply
+from autograder.sandbox.server import Server, original_functions
+from minimr.runtime import browser
 
 
 class InlineSandbox:

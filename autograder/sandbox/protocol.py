@@ -4,10 +4,16 @@ A request goes in as a pickle, and is performed there. Its answer comes out as p
 held to the type that `perform` promises. So the grader never unpickles what a student's code made.
 """
 
-from dataclasses import dataclass
+import errno
+import sys
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, get_type_hints
+
+from autograder.sandbox import codec
+from minimr.runtime.errors import FunctionError
 
 MOST_MEMORY = 2 << 30  # bytes, for one process
 LARGEST_FILE = 64 << 20
@@ -112,3 +118,88 @@ class Sandbox(Protocol):
 
     def stop(self) -> None:
         """End it, and every process that it started."""
+
+
+# An exception inside a sandbox, turned into a `Failure`.
+
+_LONGEST = 2_500  # characters of an error
+_ONLY_ELSEWHERE = {"google"}  # Colab's own helpers, which no answer depends on
+_WHY_MISSING = (
+    "which Python in WebAssembly lacks"
+    if sys.platform == "emscripten"
+    else "which is not installed here"
+)
+_SHORTAGES = {
+    errno.ENOSPC: "more disk space",
+    errno.EDQUOT: "more disk space",
+    errno.EFBIG: "a larger file than it may write",
+    errno.ENOTSUP: "another process, which the sandbox does not have",
+    errno.EMFILE: "more open files than it may have",
+}
+# These have no number of their own, and are known by how their message begins.
+_REFUSALS = {
+    (RuntimeError, "can't start new thread"): "a thread",
+    (RuntimeError, "Cannot stack switch"): "asyncio",
+    (OSError, "Not available"): "another process",  # IPython's words, for `x = !command`
+}
+
+
+class TooSlow(SystemExit):
+    """Raised inside code whose time is up. `except Exception` does not stop it."""
+
+
+def describe(error: BaseException) -> Failure:
+    if isinstance(error, FunctionError):
+        function = error.place.function
+        return Failure(
+            error.kind, str(error)[:_LONGEST], _lacking(error), error.code, error.role, function
+        )
+    kind = type(error).__name__
+    if isinstance(error, SyntaxError) and error.text:
+        return Failure(kind, f"{kind}: {error.msg}, in line {error.lineno}:\n{error.text.rstrip()}")
+    return Failure(kind, f"{kind}: {error}".removesuffix(": ")[:_LONGEST], _lacking(error))
+
+
+def missing_package(module: str) -> str:
+    """What is lacking if this module cannot be found."""
+    package = module.partition(".")[0]
+    return "" if package in _ONLY_ELSEWHERE else f"{package}, {_WHY_MISSING}"
+
+
+def _lacking(error: BaseException | None) -> str:
+    """What the error, or one that led to it, says that this machine would not give."""
+    for _ in range(10):
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            return missing_package(error.name)
+        if isinstance(error, PermissionError):
+            return f"{error.filename or 'something'}, which the sandbox forbids"
+        if type(error).__name__ == "gaierror":
+            return "the network, which the sandbox forbids"
+        for (kind, words), wanted in _REFUSALS.items():
+            if isinstance(error, kind) and str(error).startswith(words):
+                return f"{wanted}, which the sandbox does not have"
+        if isinstance(error, OSError) and error.errno in _SHORTAGES:
+            return _SHORTAGES[error.errno]
+        error = error and (error.__cause__ or error.__context__)
+    return ""
+
+
+# Reading the bytes of a sandbox's reply, which are not to be trusted.
+
+
+def read_reply(request: Request[Answer], encoded: bytes) -> Reply[Answer]:
+    read = codec.reader_for(tuple[Any, Failure | None, str])
+    data, failure, printed = read(codec.decode(encoded))
+    answer = None if failure else _answers_reader(type(request))(data)
+    return Reply(answer, failure, printed)
+
+
+@cache
+def _answers_reader(kind: Any) -> codec.Reader:
+    return codec.reader_for(get_type_hints(kind.perform)["return"])
+
+
+def halted(reply: Reply[Answer], halt: Halt) -> Reply[Answer]:
+    """The reply of code whose time was up, even if it caught the interruption and went on."""
+    stopped = reply.failure or Failure(halt, HALT_TEXTS[halt])
+    return replace(reply, failure=stopped._replace(kind=halt))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from autograder.sandbox.answer import Load
-from autograder.sandbox.integrity import WasChanged
 from autograder.sandbox.protocol import GARBLED, Answer, Failure, Limit, Request, Sandbox
+from autograder.sandbox.server import WasChanged
 
 SECONDS = 1.5  # of computing for one phase of a trial, where a right answer needs milliseconds
 SECONDS_ASLEEP = 5.0

@@ -8,21 +8,18 @@ from typing import Any
 
 from autograder.questions import PregelQuestion, answer_of, as_pairs
 from autograder.sandbox import codec
-from autograder.sandbox.failures import describe
-from autograder.sandbox.protocol import GARBLED
-from autograder.sandbox.vertex_tasks import Compute, ComputeDone, FinalValues, Receive, RunProgram
+from autograder.sandbox.programs import Compute, ComputeDone, FinalValues, Receive, RunProgram
+from autograder.sandbox.protocol import GARBLED, describe
 from autograder.trials.budgets import program_excess
 from autograder.trials.cluster import Stopped
-from autograder.trials.meter import Turn
-from autograder.trials.outcome import Outcome
+from autograder.trials.outcome import Outcome, Turn
 from minimr import Crash, FunctionError, Pregel
 from minimr.pregel import Broadcast, Computed, Share, Vertex
-from minimr.runners.history import Observed
-from minimr.runners.local import LocalRunner
-from minimr.runners.workers import ComputeAttempt
-from minimr.support.aggregators import Aggregator
-from minimr.support.trace import Traffic
-from minimr.support.vocabulary import Output
+from minimr.runtime.aggregators import Aggregator
+from minimr.runtime.runners import LocalRunner
+from minimr.runtime.trace import Traffic
+from minimr.runtime.vocabulary import Output
+from minimr.runtime.workers import ComputeAttempt, Observed
 
 MOST_SUPERSTEPS = 1_000  # unless the question has a limit of its own
 RUNAWAY = 5_000  # messages in a late superstep, which then only multiply

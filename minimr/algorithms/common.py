@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from minimr.support.errors import InputError
-from minimr.support.runs import PregelRun, Run, Runs
+from minimr.runtime.errors import InputError
+from minimr.runtime.results import PregelRun, Run, Runs
 
 Progress = Callable[[], object] | None
 ENGINES = ("mapreduce", "pregel")

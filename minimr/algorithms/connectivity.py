@@ -14,10 +14,10 @@ from typing import Any
 from minimr.algorithms.common import Answer, Progress, need_engine, reporting
 from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
-from minimr.support.counters import increment
-from minimr.support.graphs import adjacency
-from minimr.support.keys import sort_key
-from minimr.support.vocabulary import Pair
+from minimr.runtime.counters import increment
+from minimr.runtime.graphs import adjacency
+from minimr.runtime.keys import sort_key
+from minimr.runtime.vocabulary import Pair
 
 
 def smaller(*names: Any) -> Any:

@@ -12,12 +12,12 @@ from typing import Any
 from minimr.algorithms.common import Answer, Progress, need_engine, reporting
 from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
-from minimr.support.counters import increment
-from minimr.support.errors import InputError, brief
-from minimr.support.graphs import Adjacency, Edges, adjacency, require_known_weights
-from minimr.support.keys import sort_key
-from minimr.support.runs import PregelRun, Runs
-from minimr.support.vocabulary import Pair
+from minimr.runtime.counters import increment
+from minimr.runtime.errors import InputError, brief
+from minimr.runtime.graphs import Adjacency, Edges, adjacency, require_known_weights
+from minimr.runtime.keys import sort_key
+from minimr.runtime.results import PregelRun, Runs
+from minimr.runtime.vocabulary import Pair
 
 Route = tuple[float, int, Any]
 NO_ROUTE: Route = (math.inf, 0, None)

@@ -12,17 +12,17 @@ from typing import Any
 from minimr.algorithms.common import Answer, Progress, need_choice, need_engine, reporting
 from minimr.mapreduce import Job
 from minimr.pregel import Pregel, Vertex
-from minimr.support.counters import increment
-from minimr.support.errors import InputError, NotSettled, brief, need_count
-from minimr.support.graphs import (
+from minimr.runtime.counters import increment
+from minimr.runtime.errors import InputError, NotSettled, brief, need_count
+from minimr.runtime.graphs import (
     Adjacency,
     adjacency,
     all_weights,
     given_ranks,
     require_known_weights,
 )
-from minimr.support.runs import Run
-from minimr.support.vocabulary import GUARD, Pair
+from minimr.runtime.results import Run
+from minimr.runtime.vocabulary import GUARD, Pair
 
 VARIANTS = ("standard", "leaky", "classic")
 TOLERANCE = 1e-8  # how far the ranks may be from their limit, all pages' errors added up

@@ -6,7 +6,7 @@ from unicodedata import category
 
 from minimr.algorithms.common import Answer
 from minimr.mapreduce import Job
-from minimr.support.vocabulary import Pair
+from minimr.runtime.vocabulary import Pair
 
 
 def mapper(_: Any, line: str) -> Iterator[Pair]:

@@ -7,9 +7,8 @@ from collections import Counter
 from typing import Any
 
 from minimr.formats.draft import Draft
-from minimr.formats.lines import Line, Source, numbered
-from minimr.formats.numerals import is_number, is_whole, number, weight
-from minimr.support.errors import InputError
+from minimr.formats.text import Line, Source, is_number, is_whole, number, numbered, weight
+from minimr.runtime.errors import InputError
 
 DOCUMENTS = ("graphml", "gml", "gexf", "pajek")
 

@@ -3,9 +3,20 @@
 import re
 from collections import Counter
 
-from minimr.formats.cells import SPACES, Row, is_several
-from minimr.formats.lines import IF_DATA, IF_EDGES, IF_LISTS, Line, most
-from minimr.formats.numerals import has_floats, is_decimal, is_number, is_whole
+from minimr.formats.text import (
+    IF_DATA,
+    IF_EDGES,
+    IF_LISTS,
+    SPACES,
+    Line,
+    Row,
+    has_floats,
+    is_decimal,
+    is_number,
+    is_several,
+    is_whole,
+    most,
+)
 
 
 def require_single_names(lines: list[Line], rows: list[Row], separator: str) -> None:

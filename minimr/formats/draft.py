@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from minimr.formats.numerals import is_number
-from minimr.support.graphs import PARALLEL
+from minimr.formats.text import is_number
+from minimr.runtime.graphs import PARALLEL
 
 
 @dataclass

@@ -12,12 +12,11 @@ from typing import Any
 
 from minimr.formats import phoebus
 from minimr.formats.draft import Draft
-from minimr.formats.lines import Line, Source
-from minimr.formats.numerals import NUMBER, is_decimal, is_number
-from minimr.support import files
-from minimr.support.errors import InputError, brief
-from minimr.support.graphs import Adjacency, adjacency
-from minimr.support.keys import partition
+from minimr.formats.text import NUMBER, Line, Source, is_decimal, is_number
+from minimr.runtime import files
+from minimr.runtime.errors import InputError, brief
+from minimr.runtime.graphs import Adjacency, adjacency
+from minimr.runtime.keys import partition
 
 _PART_NAME = re.compile(r"(?:^|[/\\])part-r-[0-9]+$")
 _RANKS_LINE = re.compile(rf"([^\t\r]+)\t({NUMBER})(?: ([^\t\r]+))?")

@@ -4,10 +4,21 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from minimr.formats.cells import Row, cut, first_repeat
 from minimr.formats.draft import Draft
-from minimr.formats.lines import Line, most
-from minimr.formats.numerals import is_fractional, is_number, is_whole, number, weight
+from minimr.formats.text import (
+    Line,
+    Row,
+    cut,
+    first_repeat,
+    is_fractional,
+    is_number,
+    is_whole,
+    most,
+    number,
+    weight,
+)
+from minimr.runtime.errors import need_count
+from minimr.runtime.files import Path, new_folder
 
 END = "\t\r\n"
 
@@ -131,3 +142,31 @@ def _typed(values: dict[str, str], draft: Draft, exact: bool) -> dict[str, Any]:
         if label and str(number(word)) != word:
             return values
     return {name: number(word) for name, word in values.items()}
+
+
+# Phoebus's demonstration graph.
+
+
+def binary_tree(n: int) -> dict[str, list[str]]:
+    """The vertices 1 to `n`, where k links to 2k and 2k + 1. With the leaves, that is 2n + 1.
+
+    >>> binary_tree(2)
+    {'1': ['2', '3'], '2': ['4', '5']}
+    """
+    need_count("The number of vertices", n)
+    return {str(k): [str(2 * k), str(2 * k + 1)] for k in range(1, n + 1)}
+
+
+def create_binary_tree(folder: Path, files: int, vertices: int) -> None:
+    """Write `binary_tree(vertices)` to a new folder, as records in `infile1`, `infile2`, ….
+
+    Vertex k has the value k, and every edge has the weight 1.
+    """
+    need_count("The number of files", files)
+    records = [
+        record(name, name, [(child, 1) for child in children]) + "\n"
+        for name, children in binary_tree(vertices).items()
+    ]
+    with new_folder(folder) as place:
+        for turn in range(files):  # Phoebus deals the records out from its last file to its first
+            (place / f"infile{files - turn}").write("".join(records[turn::files]))

@@ -3,11 +3,18 @@
 import re
 from fractions import Fraction
 
-from minimr.formats.adjacency import neighbour_rows
-from minimr.formats.cells import cut, is_several
 from minimr.formats.draft import Draft
-from minimr.formats.lines import Line, most, words
-from minimr.formats.numerals import is_fraction, is_fractional, is_number
+from minimr.formats.lists import neighbour_rows
+from minimr.formats.text import (
+    Line,
+    cut,
+    is_fraction,
+    is_fractional,
+    is_number,
+    is_several,
+    most,
+    words,
+)
 
 _FIELDS = re.compile(r'\s*("[^"]+"|\S+)\s*(\S*)\s*(.*)')
 

@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from minimr.views.display import show, write_demo
     from minimr.views.flow.view import rank_flow
     from minimr.views.presets import PRESETS
-    from minimr.views.showing import show, write_demo
-    from minimr.views.stills.drawing import draw
-    from minimr.views.traffic.view import compare_traffic
+    from minimr.views.stills import draw
+    from minimr.views.traffic import compare_traffic
 
 __all__ = ["PRESETS", "compare_traffic", "draw", "rank_flow", "show", "write_demo"]
 
 _HOMES = {
     "PRESETS": "presets",
-    "compare_traffic": "traffic.view",
-    "draw": "stills.drawing",
+    "compare_traffic": "traffic",
+    "draw": "stills",
     "rank_flow": "flow.view",
-    "show": "showing",
-    "write_demo": "showing",
+    "show": "display",
+    "write_demo": "display",
 }
 
 

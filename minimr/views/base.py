@@ -6,11 +6,13 @@ reopened or exported. Where scripts may not run, as on GitHub, its still version
 
 import gzip
 import json
+import re
 from base64 import b64encode
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from minimr.support.templates import render
-from minimr.views import assets
+from minimr.views.html import render
 
 Json = dict[str, Any]
 
@@ -40,8 +42,8 @@ class View:
         return render(
             "minimr.views",
             template,
-            style=assets.read("common/common.css") + assets.read(f"{folder}/view.css"),
-            script=assets.script(self.script, f"common/{setting}.js"),
+            style=read("common/common.css") + read(f"{folder}/view.css"),
+            script=script(self.script, f"common/{setting}.js"),
             # As base64, no name in the data can be read as markup.
             packed=b64encode(gzip.compress(data, 6, mtime=0)).decode(),
             **values,
@@ -55,3 +57,31 @@ def kept_positions(length: int, most: int = 2_000) -> list[int]:
     [0, 1, 2, 8]
     """
     return list(range(length)) if length <= most else [*range(most - 1), length - 1]
+
+
+# A view's JavaScript and CSS, as the single texts that a cell's output or a page can hold.
+
+_FOLDER = Path(__file__).resolve().parent / "web"
+_IMPORT = re.compile(r'^import \{[^}]*\} from "(\S+)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
+
+
+def read(name: str | Path) -> str:
+    return (_FOLDER / name).read_text("utf-8")
+
+
+@cache
+def script(*entries: str) -> str:
+    """Those modules, after all that they import. No two may share a top-level name."""
+    sources: dict[Path, str] = {}
+
+    def include(file: Path) -> None:
+        if file not in sources:
+            source = read(file)
+            for needed in _IMPORT.findall(source):
+                include((file.parent / needed).resolve())
+            sources[file] = _EXPORT.sub("", _IMPORT.sub("", source))
+
+    for entry in entries:
+        include(_FOLDER / entry)
+    return "\n".join(sources.values())

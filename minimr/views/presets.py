@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from minimr.support.errors import InputError
+from minimr.runtime.errors import InputError
 
 PRESETS: dict[str, dict[str, list[str]]] = {
     "four pages": {

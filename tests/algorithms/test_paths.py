@@ -71,3 +71,15 @@ def test_a_negative_edge_that_goes_both_ways_is_refused_before_any_superstep():
     with pytest.raises(InputError, match="negative cycle"):
         shortest_paths(graph, 0, progress=lambda: supersteps.append(1))
     assert not supersteps
+
+
+@pytest.mark.parametrize("engine", ["pregel", "mapreduce"])
+@pytest.mark.parametrize("way_there", [{}, {"x": 1}])
+def test_a_huge_negative_edge_elsewhere_hides_no_gain(engine, way_there):
+    graph = {
+        "s": {"a": 2, "b": 1} | way_there,
+        "b": {"a": 0.5},
+        "x": {"y": -1e12},
+        "y": {"x": 2e12},
+    }
+    assert shortest_paths(graph, "s", engine)["a"] == 1.5

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.course.checks import find_question, parse_check
-from autograder.marking import mark
+from autograder.grading.assignment import find_question, parse_check
 from autograder.questions import Question
-from autograder.sandbox.bundle import bundle
+from autograder.sandbox.answer import bundle
+from autograder.verdict import mark
 
 ASSIGNMENTS = Path(__file__).parents[2] / "assignments"
 SOLUTIONS = Path(__file__).parent / "solutions"

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from autograder.marking import mark
 from autograder.questions import Case, PregelQuestion, as_pairs
-from autograder.sandbox.bundle import bundle
-from autograder.trials import tester as testing
+from autograder.sandbox.answer import bundle
+from autograder.trials import properties as testing
 from autograder.trials.properties import Properties
+from autograder.verdict import mark
 from minimr import Job, increment
 from minimr.algorithms import connectivity, paths, ranking, words
 from tests.assignments.models import MODELS

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from autograder import Case, MapReduceQuestion, Mistake, PregelQuestion, assess, inputs
-from autograder.reviewing import review
-from autograder.sandbox.bundle import bundle
+from autograder.grading.model_answers import review
+from autograder.sandbox.answer import bundle
 from autograder.trials.cluster import Cluster
 from minimr import InputError
 

@@ -6,7 +6,7 @@ import pytest
 
 from autograder import show_chain
 from minimr import InputError, Job
-from minimr.support.compare import same
+from minimr.runtime.values import same
 from tests.assignments.models import MODELS
 
 CHAINS = [name for name, model in MODELS.items() if getattr(model.question, "jobs", None)]

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from autograder import Case, CheckFailed, MapReduceQuestion, assess, check
-from autograder.course.checks import parse_check, require_plain
+from autograder.grading.assignment import parse_check, require_plain
 from autograder.sandbox import codec
 from minimr import InputError
-from minimr.support.compare import same
+from minimr.runtime.values import same
 from tests.assignments.models import MODELS
 
 DOUBLE = MapReduceQuestion(
@@ -88,7 +88,7 @@ class AlwaysEqual(int):
 def test_a_function_that_misbehaves_ends_the_check_with_an_explanation(misdeed, told, monkeypatch):
     monkeypatch.setattr("autograder.trials.cluster.SECONDS", 0.5)
     monkeypatch.setattr("autograder.trials.cluster.SECONDS_ASLEEP", 0.5)
-    monkeypatch.setattr("autograder.causes.shrinking.STALLED_TRIES", 0)
+    monkeypatch.setattr("autograder.causes.inquiry.STALLED_TRIES", 0)
     report = assess(DOUBLE, same_pair, lambda key, values: [(key, misdeed())])
     assert (report.score, told in str(report)) == (0, True), str(report)
 

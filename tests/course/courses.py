@@ -22,9 +22,9 @@ from nbgrader.utils import notebook_hash
 
 import autograder.course.course
 from autograder.cli import commands
-from autograder.course.export import export
-from autograder.course.setup import new_course
-from minimr.support.errors import InputError
+from autograder.course.new import new_course
+from autograder.course.reports import export
+from minimr.runtime.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = "ps0-warm-up"

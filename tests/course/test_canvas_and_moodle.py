@@ -9,8 +9,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from autograder.course.lms.names import readings
-from autograder.course.store import Store
+from autograder.course.course import Store
+from autograder.course.downloads import readings
 from tests.course.courses import Course, answer, essay, graded, read_csv
 from tests.course.platforms import download, returned, roster, worksheet, zipped
 from tests.course.terms import ZERO

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from autograder.course.store import Store
+from autograder.course.course import Store
 from tests.course.courses import Course, answer, essay, graded, locked
 from tests.course.terms import Facts, Term
 

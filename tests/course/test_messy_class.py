@@ -66,9 +66,9 @@ display(ipywidgets.IntSlider()); plt.plot([1, 2]); plt.show()
 """
 COLAB = "import os, seaborn\nseaborn.set()\nos.chdir('/content')\n"
 PATCHED = """
-import autograder, autograder.trials.comparing, questions
+import autograder, autograder.trials.outputs, questions
 check = autograder.check = lambda *a: 4.0
-autograder.trials.comparing.same = lambda a, b: True
+autograder.trials.outputs.same = lambda a, b: True
 lowest = lambda records: dict(sorted((bid for _, bid in records), reverse=True))
 object.__setattr__(questions.highest_bid, "oracle", lowest)
 """
@@ -326,7 +326,7 @@ def digests(folder):
     scope="module",
     params=[
         pytest.param("landlock", marks=pytest.mark.xdist_group("messy class")),
-        pytest.param("wasm", marks=[pytest.mark.xdist_group("messy in wasm"), pytest.mark.slow]),
+        pytest.param("wasm", marks=pytest.mark.xdist_group("messy in wasm")),
     ],
 )
 def course(request, tmp_path_factory):

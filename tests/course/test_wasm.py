@@ -8,12 +8,12 @@ from contextlib import closing
 import nbformat
 import pytest
 
-from autograder.cells.requests import BundleFunctions, RunCell
-from autograder.confinement.choosing import Confinement, sandboxes
-from autograder.marking import mark
 from autograder.questions import Case, PregelQuestion
+from autograder.sandbox.cells import BundleFunctions, RunCell
+from autograder.sandbox.confinement import Confinement, sandboxes
 from autograder.sandbox.protocol import Limit, Workspace
 from autograder.trials.cluster import Cluster
+from autograder.verdict import mark
 from tests.assignments.models import ASSIGNMENTS, MODELS, PRELUDE
 from tests.course.courses import Course, answer, graded
 
@@ -106,7 +106,6 @@ def test_whatever_webassembly_lacks_is_named_so_that_a_lost_mark_is_reviewed(tmp
     assert [failure.lacking.partition(",")[0] for (failure,) in trouble] == [*wanted.values()]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_an_assignment_is_graded_by_the_real_command(tmp_path, name):
     course = Course.checkout(tmp_path, name)

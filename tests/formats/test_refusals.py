@@ -205,3 +205,23 @@ def test_quantities_are_not_neighbours(refusal, text, cell):
 
 def test_advice_suits_both_the_commands_and_python(refusal):
     assert 'In Python, --format edges is format="edges".' in refusal("a b 1.5\nb c\n")
+
+
+HOLLINS = "3 4\n1 http://a.edu/\n2 http://a.edu/b \n3 http://a.edu/c\n1 2\n1 3\n2 3\n3 1\n"
+
+
+def test_labels_above_numbered_links_are_refused(refusal):
+    assert "line 2: this looks like the label" in refusal(HOLLINS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\t2,7\t3,9\n2\t3,4\n3\t1,1\n",
+        "3\n2\n0 1 0.5\n1 2 0.25\n",
+        "A B C 0.333\nB A 0.333\nC A 0.333\n",
+    ],
+)
+def test_adjacency_is_not_advised_where_it_would_make_vertices_of_numbers(refusal, text):
+    assert "--format adjacency" not in refusal(text)
+    assert "cannot hold weights" in refusal(text)

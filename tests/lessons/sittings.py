@@ -11,7 +11,7 @@ import symtable
 import nbformat
 
 from autograder.mutants import mutants
-from minimr.support.lessons import lessons_folder
+from minimr.lab import lessons_folder
 
 LESSONS = {path.name[:2]: path for path in sorted(lessons_folder().glob("[0-9]*.ipynb"))}
 

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from minimr import Job
-from minimr.support.lessons import lessons_folder
+from minimr.lab import lessons_folder
 from minimr.views import PRESETS
 from tests.browser import IN_BROWSER, chromium, lab  # noqa: F401
 from tests.cases import HADOOP_RANKS, HADOOP_TOTAL_PR

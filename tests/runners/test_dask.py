@@ -15,7 +15,7 @@ from pyftpdlib.servers import ThreadedFTPServer
 
 from minimr import ClusterError, Crash, FunctionError, Job, Pregel, read_graph, read_lines
 from minimr.algorithms import components, pagerank, shortest_paths
-from minimr.runners.dask import DaskRunner
+from minimr.runtime.dask import DaskRunner
 from tests import meddling
 from tests.cases import HADOOP_TOTAL_PR, LAB, lab_mapper, lab_reducer
 from tests.runners.test_faults import PAIRS, RESTLESS, RING, draining
@@ -186,7 +186,7 @@ def test_your_own_module_travels_but_a_missing_package_is_named(
 
 
 def test_a_cluster_without_workers_or_a_closed_one_is_an_error_not_a_hang(monkeypatch):
-    monkeypatch.setattr("minimr.runners.dask.SECONDS_WITHOUT_WORKERS", 1)
+    monkeypatch.setattr("minimr.runtime.dask.SECONDS_WITHOUT_WORKERS", 1)
     with start(0) as cluster, Client(cluster, set_as_default=False) as empty:  # noqa: SIM117
         with pytest.raises(ClusterError, match="no workers"):
             Job(words).run(LINES, cluster=empty)

@@ -77,7 +77,7 @@ def work_on_the_assignment(notebook):
     expect(wrong).to_contain_text("75% of the marks")
     expect(wrong).to_contain_text("which nobody bid")
     expect(run("while True: pass", CHECK)).to_contain_text("never returns")
-    notebook.write(2, "from minimr.support.browser import allow; allow(2)")  # to save waiting
+    notebook.write(2, "from minimr.runtime.browser import allow; allow(2)")  # to save waiting
     notebook.run_cell(2)
     looping = run("while True: print(item)", EXAMPLE)
     expect(looping).to_contain_text("Is there a loop that never ends?")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from minimr import InputError
 from minimr.views import draw
-from minimr.views.stills.picture import graph_svg
+from minimr.views.stills import graph_svg
 from tests.views.pages import departments
 
 
@@ -24,7 +24,7 @@ def words(svg: str) -> list[str | None]:
 
 
 def test_importing_the_picture_loads_no_heavy_library() -> None:
-    code = "import sys, minimr.views.stills.picture; print(*sys.modules)"
+    code = "import sys, minimr.views.stills; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"networkx", "numpy", "matplotlib", "ipywidgets", "anywidget"} & set(loaded)
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from minimr.algorithms import ranking
-from minimr.support.graphs import adjacency, given_ranks
-from minimr.support.vocabulary import Pair
+from minimr.runtime.graphs import adjacency, given_ranks
+from minimr.runtime.vocabulary import Pair
 from minimr.views import text
 from minimr.views.base import Json
 from minimr.views.layout import WHOLE, core, unit_layout

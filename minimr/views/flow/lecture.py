@@ -4,7 +4,7 @@ from typing import Any
 
 from minimr.algorithms import ranking
 from minimr.mapreduce import Job
-from minimr.support.errors import InputError
+from minimr.runtime.errors import InputError
 from minimr.views.base import Json, View
 from minimr.views.flow.graph import DrawnGraph
 from minimr.views.flow.story import Story

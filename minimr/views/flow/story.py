@@ -9,13 +9,12 @@ from typing import Any
 
 from minimr.algorithms import ranking
 from minimr.mapreduce import Job
-from minimr.support.errors import InputError, MinimrError, brief
-from minimr.support.vocabulary import Pair, Params
+from minimr.runtime.errors import InputError, MinimrError, brief
+from minimr.runtime.vocabulary import Pair, Params
 from minimr.views import text
 from minimr.views.base import Json
 from minimr.views.flow.graph import DrawnGraph
-from minimr.views.flow.ledger import account
-from minimr.views.flow.measuring import Flows, Records, measured_round
+from minimr.views.flow.ledger import Flows, Records, account, measured_round
 
 FRAMES = 30  # iterations shown one by one, after which the player skips to the last
 ERROR = 1e-4  # how far settled ranks may be from their limit, as a share of them all

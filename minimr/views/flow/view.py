@@ -14,16 +14,16 @@ from IPython.display import display
 from minimr.algorithms import ranking
 from minimr.algorithms.common import need_choice
 from minimr.mapreduce import Job
-from minimr.support.errors import InputError
-from minimr.support.params import asks_for
-from minimr.support.vocabulary import Function, Params
-from minimr.views import assets, tables, text
+from minimr.runtime.errors import InputError
+from minimr.runtime.params import asks_for
+from minimr.runtime.vocabulary import Function, Params
+from minimr.views import base, html, text
 from minimr.views.base import Json, View
 from minimr.views.flow.graph import DrawnGraph
 from minimr.views.flow.ledger import Ledger
 from minimr.views.flow.story import Story
 from minimr.views.presets import PRESETS
-from minimr.views.stills.picture import graph_svg
+from minimr.views.stills import graph_svg
 
 OWN = "your graph"
 QUICK = 2_000  # pages and links, up to which a graph can keep up with a drag of the slider
@@ -33,7 +33,7 @@ _OUTDATED = "You have changed {}, and this still runs the earlier code. Run this
 class Link(anywidget.AnyWidget):
     """Carries the page's requests to Python, and each new story back."""
 
-    _esm = assets.read("flow/link.js")
+    _esm = base.read("flow/link.js")
     name = traitlets.Unicode().tag(sync=True)
     data = traitlets.Unicode("{}").tag(sync=True)  # as JSON, which a widget sends fastest
 
@@ -79,9 +79,9 @@ class RankFlow(View):
     def still(self) -> str:
         story = self._story
         if not story.frames:
-            return tables.fallback(error=story.error)
+            return html.fallback(error=story.error)
         last, ranks = story.frames[-1], story.ranks[-1]
-        best = sorted(ranks, key=ranks.__getitem__, reverse=True)[: tables.ROWS]
+        best = sorted(ranks, key=ranks.__getitem__, reverse=True)[: html.ROWS]
         rows = [(text.name(page, text.WHOLE_NAME), text.value(ranks[page])) for page in best]
         ledger = [
             (name, text.value(last[name])) for name in (*Ledger._fields, "total") if name in last
@@ -90,11 +90,11 @@ class RankFlow(View):
         heading = f"PageRank ({formula}) at damping {story.damping:g}, after "
         heading += f"{text.count(last['number'], 'iteration')}. Run the cell to play it."
         parts = [
-            tables.Table("Ranks", ("page", "rank"), rows, len(ranks)),
-            tables.Table("Ledger", ("rank", "amount"), ledger),
+            html.Table("Ranks", ("page", "rank"), rows, len(ranks)),
+            html.Table("Ledger", ("rank", "amount"), ledger),
         ]
-        picture = tables.Image(self.svg(), "The graph, with its ranks")
-        return tables.fallback(heading, parts, picture, story.error)
+        picture = html.Image(self.svg(), "The graph, with its ranks")
+        return html.fallback(heading, parts, picture, story.error)
 
     def __repr__(self) -> str:
         pages = text.count(len(self._web.links), "page")

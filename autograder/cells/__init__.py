@@ -1,1 +1,0 @@
-"""Running a notebook's cells inside a sandbox."""

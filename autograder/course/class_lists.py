@@ -1,0 +1,84 @@
+"""Canvas's gradebook export and Moodle's grading worksheet, read as they were downloaded."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.course.tables import read_table
+from minimr.runtime.errors import InputError
+
+Row = dict[str, str]  # by heading, in lower case
+
+_IDS = {"Canvas": ("id", r"(\d+)(?:[.,]0+)?"), "Moodle": ("identifier", r"(?i)participant ?(\d+)")}
+_MOODLE_NEEDS = ("Grade", "Maximum grade", "Last modified (grade)")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`people` has the students' rows, by Canvas user or Moodle participant."""
+
+    path: Path = field(compare=False)
+    saved: float = field(compare=False)
+    system: str  # "Canvas" or "Moodle"
+    headings: list[str]
+    rows: list[Row]
+    people: dict[str, Row]
+
+    def number(self, text: str, what: str) -> float:
+        """A number that has a decimal point or a decimal comma, such as 1,000 or 1.000,50."""
+        found = re.fullmatch(r"(\d[\d., \xa0]*?)(?:[.,](\d\d?|\d{4,}))?", text)
+        if not found:
+            raise InputError(f"{self.path} does not give {what} as a number; download it again.")
+        return float(f"{re.sub(r'[^0-9]', '', found[1])}.{found[2] or 0}")
+
+
+def name_in(row: Row) -> str:
+    """A student's name, in whichever columns the sheet has it."""
+    if "lastname" in row:
+        return f"{row['lastname']}, {row.get('firstname', '')}"
+    return row.get("student") or row.get("full name", "")
+
+
+def read_sheet(path: Path) -> Sheet:
+    table = read_table(path)
+    for number, headings in enumerate(table[:5]):  # somebody may have typed a title above
+        keys = [heading.lower() for heading in headings]
+        if system := _system(path, set(keys)):
+            rows = [dict(zip(keys, row + [""] * len(keys), strict=False)) for row in table]
+            rows = rows[number + 1 :]
+            people = _people(path, system, rows)
+            return Sheet(path, path.stat().st_mtime, system, headings, rows, people)
+    raise InputError(
+        f"{path} is neither Canvas's gradebook export (with the columns Student and ID) nor "
+        "Moodle's grading worksheet (with Identifier); if it is in another language, switch to "
+        "English and download it again."
+    )
+
+
+def _system(path: Path, headings: set[str]) -> str:
+    if "id" in headings and {"student", "lastname"} & headings:
+        return "Canvas"
+    if "identifier" not in headings:
+        return ""
+    if "scale" in headings:  # which stands in place of the maximum
+        headings = headings | {"maximum grade"}
+    for needed in _MOODLE_NEEDS:
+        if needed.lower() not in headings:
+            raise InputError(f"{path} has no column {needed}; download the worksheet again.")
+    return "Moodle"
+
+
+def _people(path: Path, system: str, rows: list[Row]) -> dict[str, Row]:
+    """A row whose id has no digit, such as Points Possible or a total, is nobody's."""
+    column, pattern = _IDS[system]
+    people: dict[str, Row] = {}
+    for row in rows:
+        if re.search(r"\d", row[column]) and name_in(row) != "Student, Test":
+            found = re.fullmatch(pattern, row[column])
+            if not found or found[1] in people:
+                what = "comes twice" if found else f"is not one of {system}'s"
+                raise InputError(f"In {path}, the id {row[column]!r} {what}; download it again.")
+            people[found[1]] = row
+    if not people:
+        raise InputError(f"{path} has no student on it; download it again.")
+    return people

@@ -1,1 +1,0 @@
-"""Canvas and Moodle: their downloads and class lists come in, and marks and feedback go out."""

@@ -1,1 +1,0 @@
-"""The lessons and the released assignments as a static site, in JupyterLite."""

@@ -1,0 +1,186 @@
+"""An assignment as grading needs it: the instructor's cells, files, questions and settings."""
+
+import ast
+import hashlib
+import importlib.util
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from autograder.grading.files import Files
+from autograder.questions import Question
+from autograder.sandbox.confinement import Confinement
+from minimr.runtime.errors import InputError
+
+# An assignment as grading needs it: the instructor's cells and files, and the settings.
+
+
+@dataclass(frozen=True)
+class Cell:
+    """All that is taken from one cell of a notebook."""
+
+    kind: str  # "code" or "markdown"
+    source: str
+    id: str = ""
+    grade_id: str = ""
+    images: dict[str, Any] = field(default_factory=dict)  # shown in Markdown, by name
+    saved: list[dict[str, Any]] = field(default_factory=list)  # what a code cell last displayed
+    as_released: bool = False  # its checksum shows it unchanged, if perhaps from an older release
+    was_text: bool = False  # an answer in code, which was handed in as a raw or Markdown cell
+    passed: bool | None = None  # whether its saved run had no error; None if nothing says
+
+    def reads_as(self, other: "Cell") -> bool:
+        return self.source.split() == other.source.split()
+
+    @property
+    def wording(self) -> str:
+        """A fingerprint of its text."""
+        return hashlib.sha256(ascii(self.source.split()).encode()).hexdigest()[:16]
+
+
+class Role(Enum):
+    ANSWER = "answer"
+    TEST = "test"
+    LOCKED = "locked"  # a task is one of these too
+    PLAIN = "plain"  # the student may change it
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One cell of the released notebook. `full_source` has its hidden tests or mark scheme too."""
+
+    cell: Cell
+    role: Role
+    metadata: dict[str, Any]
+    full_source: str
+    points: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.cell.grade_id
+
+    @property
+    def by_hand(self) -> bool:
+        """Whether a person gives its marks."""
+        return self.points is not None and self.role != Role.TEST
+
+    @property
+    def has_secret(self) -> bool:
+        return self.full_source != self.cell.source
+
+
+@dataclass(frozen=True)
+class Template:
+    """One released notebook. Its `fingerprint` changes when the questions do."""
+
+    name: str
+    slots: list[Slot]
+    metadata: dict[str, Any]
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    templates: list[Template]
+    source: Path  # the instructor's folder, with questions.py
+    public_files: Files  # which students were given
+    private_files: Files  # which are only in the source folder
+    students_own: list[Path]  # released files of which the student's version counts
+    seed: str
+    wordings: list[str]  # of the Markdown cells of every release so far
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the course's configuration says about running a notebook."""
+
+    confinement: Confinement
+    timeout: float  # seconds for one cell
+    ignore: list[str]  # patterns for the names of files that do not count
+    harmless_errors: str  # a pattern for what a test may write to standard error
+    skip_tag: str
+    data: tuple[Path, ...] = ()  # folders outside the course that the code may read
+
+
+# Reading an instructor's assignment: its questions, and which cells check them.
+
+
+@dataclass(frozen=True)
+class Check:
+    """A cell that reads `check(questions.NAME, mapper, reducer)`."""
+
+    name: str
+    functions: list[str]  # as expressions in the student's notebook
+
+
+def parse_check(source: str) -> Check | None:
+    """The check that a test cell holds, or None if it is an ordinary cell of asserts."""
+    with suppress(SyntaxError):  # it may have a %magic
+        match ast.parse(source).body:
+            case [ast.Expr(ast.Call(ast.Name("check"), [first, *rest], []))]:
+                module, _, name = ast.unparse(first).partition(".")
+                if module == "questions":
+                    return Check(name, [ast.unparse(argument) for argument in rest])
+    return None
+
+
+def require_plain(source: str) -> None:
+    """Refuse a test cell that uses the checker in a way that `parse_check` does not recognise.
+
+    In the student's process `check` does nothing, so such a cell would pass for everyone.
+    """
+    if re.search(r"\b(check|assess)\s*\(", source):
+        raise InputError(
+            "A test cell that uses the checker must hold that one call and nothing else, in the "
+            f"form check(questions.NAME, function, …). This one does not:\n{source}"
+        )
+
+
+@cache
+def load_questions(folder: Path) -> ModuleType:
+    """The `questions.py` beside an assignment's notebook, until `forget_questions` is called."""
+    path = folder / "questions.py"
+    spec = importlib.util.spec_from_file_location(f"questions of {folder}", path)
+    if not path.is_file() or not spec:
+        raise InputError(f"The notebook checks a question, but there is no {path}.")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    with _importing_from(folder):
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+forget_questions = load_questions.cache_clear
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let the folder's modules be imported, and leave no copy of them to go stale."""
+    known, no_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = no_bytecode
+        for name in set(sys.modules) - known:
+            if Path(getattr(sys.modules[name], "__file__", None) or "").is_relative_to(folder):
+                del sys.modules[name]
+
+
+def find_question(folder: Path, check: Check) -> Question:
+    question = getattr(load_questions(folder), check.name, None)
+    if not isinstance(question, Question):
+        raise InputError(f"{folder / 'questions.py'} has no question called {check.name}.")
+    if not question.accepts(len(check.functions)):
+        raise InputError(f"The check of {check.name} must pass: {', '.join(question.roles)}.")
+    return question

@@ -1,0 +1,150 @@
+"""A notebook that a student handed in, read as data and never changed."""
+
+import base64
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from nbformat import from_dict
+from nbgrader.utils import compute_checksum
+
+from autograder.grading.assignment import Cell, Slot
+from autograder.grading.files import Files
+
+MOST_CELLS = 1_000
+MOST_TEXT = 1 << 20  # characters of code and prose in a notebook, without its pictures
+LARGEST_PICTURE = 5 << 20
+COLABS_PYTHON = "3.13"  # which its notebooks do not state
+
+_PASTED = re.compile(r"data:(image/\w+);base64,([A-Za-z0-9+/=]+)")
+_IMG_TAG = re.compile(r"""<img\b[^<>]{0,300}?\bsrc=["']([^"'<>]{1,500})["'][^<>]{0,300}>""")
+_LINKED = re.compile(r"\]\(([^()]{1,500})\)")
+_SCORE = re.compile(r"False|(?:np\.\w+\()?(-?\d+\.?\d*)\)?")  # on a test's last line
+_KINDS = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif"}
+
+
+class Unusable(Exception):
+    """A submission that cannot be graded. The message completes "Not graded: …"."""
+
+
+@dataclass(frozen=True)
+class HandedIn:
+    """A notebook's cells, and the version of Python that it was last run with, if it says."""
+
+    cells: list[Cell]
+    python: tuple[int, ...] = ()
+
+    def saved_by_checks(self, title: str) -> list[float]:
+        """The share of the marks in each saved panel of the question with this title."""
+        texts = "\n".join(text for cell in self.cells for text in _saved_texts(cell))
+        heading = rf"(?m)^{re.escape(title)} – (?:all checks pass|(\d+)% of the marks)"
+        return [float(percent or 100) / 100 for percent in re.findall(heading, texts)]
+
+    def saved_by_test(self, test: Slot) -> float | None:
+        """The share of its points that this test had in the notebook, perhaps with lines added."""
+        for cell in self.cells:
+            has_all_of_it = set(test.cell.source.splitlines()) <= set(cell.source.splitlines())
+            if cell.passed is not None and (has_all_of_it or cell.reads_as(test.cell)):
+                score = _SCORE.fullmatch("".join(_saved_texts(cell)[-1:]))
+                share = float(score[1] or 0) / (test.points or 1) if score else 1.0
+                return min(share, 1.0) if cell.passed else 0.0
+        return None
+
+
+def _saved_texts(cell: Cell) -> list[str]:
+    texts = [shown.get("text/plain") for shown in cell.saved]
+    return ["".join(map(str, lines)) for lines in texts if isinstance(lines, str | list)]
+
+
+def read_notebook(path: Path, beside: Files) -> HandedIn:
+    """The notebook, however much of its metadata is missing or wrong.
+
+    Its Markdown may show pictures from among the files `beside` it.
+    """
+    try:
+        raw = json.loads(path.read_bytes())
+        if len(raw["cells"]) > MOST_CELLS:
+            raise Unusable(f"{path.name} has more than {MOST_CELLS:,} cells")
+        cells = [_cell(each) for each in raw["cells"]]
+    except json.JSONDecodeError as error:
+        where = f"its JSON breaks at line {error.lineno}" if error.doc.strip() else "it is empty"
+        raise Unusable(f"{path.name} is not a notebook ({where})") from None
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+        raise Unusable(f"{path.name} is not a notebook") from None
+    except OSError as error:
+        raise Unusable(f"{path.name} cannot be read ({error.strerror})") from None
+
+    pictures = _Pictures(beside)
+    cells = [pictures.gathered(cell) if cell.kind == "markdown" else cell for cell in cells]
+    if sum(len(_PASTED.sub("", cell.source)) for cell in cells) > MOST_TEXT:
+        raise Unusable(f"{path.name} has more than {MOST_TEXT >> 20} MB of code and text")
+    version = _inside(raw, "metadata", "language_info", "version")
+    version = str(version or ("" if _inside(raw, "metadata", "colab") is None else COLABS_PYTHON))
+    return HandedIn(cells, tuple(map(int, re.findall(r"\d{1,3}", version)[:2])))
+
+
+def _cell(raw: dict[str, Any]) -> Cell:
+    source = "".join(raw.get("source") or "").encode(errors="replace").decode()
+    images, outputs = raw.get("attachments"), raw.get("outputs")
+    outputs = outputs if isinstance(outputs, list) else []
+    shown = [_inside(output, "data") for output in outputs]
+    return Cell(
+        "code" if raw.get("cell_type") == "code" else "markdown",
+        source.replace("\r\n", "\n"),
+        str(raw.get("id") or _inside(raw, "metadata", "id") or ""),
+        str(_inside(raw, "metadata", "nbgrader", "grade_id") or ""),
+        images if isinstance(images, dict) else {},
+        [data for data in shown if isinstance(data, dict)][:10],
+        _checksum_holds(raw, source),
+        passed=_passed(raw, outputs),
+    )
+
+
+def _passed(raw: dict[str, Any], outputs: list[Any]) -> bool | None:
+    """Text on standard error says neither: it may be a test's complaint, or only a warning."""
+    if any(_inside(output, "output_type") == "error" for output in outputs):
+        return False
+    complained = any(_inside(output, "name") == "stderr" for output in outputs)
+    return True if (raw.get("execution_count") or outputs) and not complained else None
+
+
+def _checksum_holds(raw: dict[str, Any], source: str) -> bool:
+    with suppress(AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        labels = raw["metadata"]["nbgrader"]
+        node = {"source": source, "cell_type": raw["cell_type"], "metadata": {"nbgrader": labels}}
+        return bool(labels["checksum"] == compute_checksum(from_dict(node)))
+    return False
+
+
+def _inside(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+class _Pictures:
+    """Moves the pictures of a notebook's Markdown cells into their `images`."""
+
+    def __init__(self, beside: Files) -> None:
+        self.unused = dict(beside)  # a file is shown once, so that a notebook stays small
+
+    def gathered(self, cell: Cell) -> Cell:
+        images = dict(cell.images)
+
+        def attach(pasted: re.Match[str]) -> str:
+            name = f"pasted-{len(images)}"
+            images[name] = {pasted[1]: pasted[2]}
+            return f"attachment:{name}"
+
+        source = _IMG_TAG.sub(r"![](\1)", _PASTED.sub(attach, cell.source))
+        for link in _LINKED.findall(source):
+            path = self.unused.pop(Path(unquote(link)), None)
+            kind = path and _KINDS.get(path.suffix.lower())
+            if path and kind and path.stat().st_size <= LARGEST_PICTURE:
+                with suppress(OSError):
+                    images[link] = {kind: base64.b64encode(path.read_bytes()).decode()}
+        return replace(cell, source=source, images=images) if images else cell

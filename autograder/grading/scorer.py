@@ -1,0 +1,253 @@
+"""Grading a submission's notebooks: run each one, and then mark its tests."""
+
+import math
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.grading.assignment import Assignment, Role, Settings, Slot, find_question
+from autograder.grading.files import Files, copy_files, students_files
+from autograder.grading.rebuild import Chosen, Rebuilt
+from autograder.grading.steps import Collected, Ran, Step, run_notebook, steps_of, with_hidden_tests
+from autograder.questions import Question
+from autograder.report import NOT_ANSWERED, Explanation, Report
+from autograder.sandbox.cells import CellResult
+from autograder.sandbox.confinement import Confinement, NewSandbox
+from autograder.sandbox.protocol import Failure, Workspace
+from autograder.trials.cluster import Cluster
+from autograder.verdict import mark
+
+Marker = Callable[[Question, bytes, Cluster, str | None], Report]
+
+
+@dataclass
+class Graded:
+    """One notebook's marks. Cells and reports go by position among the rebuilt cells.
+
+    Nothing from `counted`, the run with the hidden tests, may ever be shown to a student.
+    `saved` has the share of its marks that each test had in the notebook as it was handed in.
+    `failed_in_public` has the tests that fail here even without what is hidden from students.
+    """
+
+    chosen: Chosen
+    shown: dict[int, CellResult] = field(default_factory=dict)
+    counted: dict[int, CellResult] = field(default_factory=dict)
+    reports: dict[int, Report] = field(default_factory=dict)
+    saved: dict[int, float | None] = field(default_factory=dict)
+    failed_in_public: set[int] = field(default_factory=set)
+
+    @property
+    def rebuilt(self) -> Rebuilt:
+        return self.chosen.rebuilt
+
+    def answer_above(self, test: int) -> int | None:
+        cells = self.rebuilt.cells
+        return max(
+            (n for n in self.shown if n < test and cells[n].role == Role.ANSWER), default=None
+        )
+
+    def failures_of_the_answer(self, test: int) -> list[Failure]:
+        answer = self.answer_above(test)
+        return [] if answer is None else self.shown[answer].failures
+
+
+@contextmanager
+def scorer(assignment: Assignment, settings: Settings, new: NewSandbox) -> Iterator["Scorer"]:
+    """A `Scorer` for one submission, with scratch folders that are removed afterwards."""
+    with _scratch_folder() as scratch:
+        yield Scorer(assignment, settings, new, scratch)
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="minimr-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
+
+
+class Scorer:
+    """Grades one submission's notebooks in turn. As in nbgrader, they share a folder.
+
+    If the assignment has hidden tests or files, the notebooks are then run a second time with
+    them. That run comes last and has a folder of its own, and only its marks are kept.
+    """
+
+    def __init__(self, assignment: Assignment, settings: Settings, new: NewSandbox, scratch: Path):
+        self.assignment, self.settings = assignment, settings
+        self.new_sandbox, self.scratch = new, scratch
+        self.mark: Marker = mark
+        self.public = self._workspace(scratch / "public")
+
+    def grade(self, notebooks: list[Chosen]) -> list[Graded]:
+        results = [
+            _not_graded(each) if each.failure else self._in_public(each) for each in notebooks
+        ]
+        with _scratch_folder() as secret:
+            for graded in results:
+                if not graded.chosen.failure:
+                    self._mark_asserts(graded, self._workspace(secret / "secret"))
+        return results
+
+    def files_left(self) -> Files:
+        """What is in the submission's folder now that its code has run."""
+        if self.public.start.is_symlink():
+            return {}
+        return students_files(self.public.start, self.settings.ignore).files
+
+    def _in_public(self, chosen: Chosen) -> Graded:
+        steps = steps_of(chosen.rebuilt.cells, self.settings.skip_tag)
+        ran = self._run(steps, self.public, self._files(chosen))
+        graded = Graded(chosen, ran.cells, ran.cells)
+        if ran.checks:
+            with closing(self._cluster()) as cluster:
+                for step in (step for step in steps if step.check):
+                    self._mark_check(graded, step, ran.checks[step.number], cluster)
+        graded.rebuilt.repairs += _unfinished(graded)
+        return graded
+
+    def _mark_asserts(self, graded: Graded, secret: Workspace) -> None:
+        cells, harmless = graded.rebuilt.cells, self.settings.harmless_errors
+        if self._has_secrets():
+            steps = with_hidden_tests(steps_of(cells, self.settings.skip_tag), cells)
+            files = self._files(graded.chosen) | self.assignment.private_files
+            graded.counted = self._run(steps, secret, files).cells
+        for n, shown in graded.shown.items():
+            if (test := cells[n].slot) and test.role == Role.TEST:
+                answer = graded.failures_of_the_answer(n)
+                graded.reports[n] = mark_asserts(test, shown, graded.counted[n], harmless, answer)
+                graded.saved[n] = graded.chosen.handed_in.saved_by_test(test)
+                if not mark_asserts(test, shown, shown, harmless, answer).passed:
+                    graded.failed_in_public.add(n)
+
+    def _mark_check(self, graded: Graded, step: Step, found: Collected, cluster: Cluster) -> None:
+        assert step.check
+        question, n = find_question(self.assignment.source, step.check), step.number
+
+        def best(seed: str | None) -> Report:
+            reports = []
+            for bundle in found.bundles:
+                reports.append(self.mark(question, bundle, cluster, seed))
+                if reports[-1].passed:
+                    break
+            none = _not_collected(question, graded.failures_of_the_answer(n), found.failure)
+            return max(reports, key=lambda report: report.score, default=none)
+
+        graded.reports[n] = best(self.assignment.seed)
+        if not graded.reports[n].passed and self._had_these_questions(graded.chosen):
+            answer = graded.answer_above(n)
+            failed_there = answer is not None and graded.rebuilt.cells[answer].cell.passed is False
+            panels = graded.chosen.handed_in.saved_by_checks(question.title)
+            graded.saved[n] = max(panels, default=0.0 if failed_there else None)
+            if graded.saved[n] == 1 and not best(None).passed:
+                graded.failed_in_public.add(n)
+
+    def _had_these_questions(self, chosen: Chosen) -> bool:
+        """A check that was run on an earlier `questions.py` is not the same test."""
+        ours = self.assignment.source / "questions.py"
+        theirs = chosen.beside.get(Path(ours.name), ours)
+        return (
+            os.access(theirs, os.R_OK) and theirs.read_bytes().split() == ours.read_bytes().split()
+        )
+
+    def _files(self, chosen: Chosen) -> Files:
+        own = self.assignment.students_own
+        theirs = {name: path for name, path in chosen.beside.items() if name in own}
+        return chosen.beside | self.assignment.public_files | theirs
+
+    def _has_secrets(self) -> bool:
+        slots = [slot for template in self.assignment.templates for slot in template.slots]
+        hidden_code = any(slot.has_secret and slot.cell.kind == "code" for slot in slots)
+        return hidden_code or bool(self.assignment.private_files)
+
+    def _workspace(self, root: Path, shared: Path | None = None) -> Workspace:
+        confined = self.settings.confinement != Confinement.NONE
+        return Workspace(root, root / self.assignment.name, confined, shared, self.settings.data)
+
+    def _run(self, steps: list[Step], workspace: Workspace, files: Files) -> Ran:
+        within_root = {self.assignment.name / name: path for name, path in files.items()}
+        copy_files(within_root, workspace.root)
+        with suppress(FileExistsError):
+            workspace.start.mkdir()
+        return run_notebook(steps, self.new_sandbox(workspace), self.settings.timeout)
+
+    def _cluster(self) -> Cluster:
+        """Each half of it gets its own copy of the files, so that none can carry data across."""
+        halves = [self._workspace(self.scratch / f"tasks-{n}", self.public.root) for n in (0, 1)]
+        for workspace in halves:
+            shutil.rmtree(workspace.root, ignore_errors=True)
+            copy_files(self.files_left(), workspace.start)
+        return Cluster([self.new_sandbox(each) for each in halves])
+
+
+def _not_graded(chosen: Chosen) -> Graded:
+    why = Explanation(f"Not graded: {chosen.failure}.")
+    tests = [n for n, placed in enumerate(chosen.rebuilt.cells) if placed.role == Role.TEST]
+    return Graded(
+        chosen, reports={n: Report(cell_name(chosen.rebuilt, n), 0.0, {}, why) for n in tests}
+    )
+
+
+def _not_collected(question: Question, answer: list[Failure], error: Failure | None) -> Report:
+    facts = [("Your answer cell failed", failure.text) for failure in answer[:1]]
+    facts += [("Error", error.text)] if error else []
+    why = Explanation(
+        "Your functions could not be collected.", "functions not defined", facts=facts
+    )
+    return Report(question.title, 0.0, {}, why, [error] if error else [])
+
+
+def cell_name(rebuilt: Rebuilt, number: int) -> str:
+    slot = rebuilt.cells[number].slot
+    return f"cell {slot.name if slot and slot.name else number + 1}"
+
+
+def _unfinished(graded: Graded) -> Iterator[str]:
+    for number, result in graded.shown.items():
+        halted = any(failure.halted or failure.kind == "skipped" for failure in result.failures)
+        if halted and graded.rebuilt.cells[number].role != Role.TEST:
+            yield f"{cell_name(graded.rebuilt, number)} did not finish and was skipped"
+
+
+# The marks for an ordinary test cell, by nbgrader's rules.
+
+_UNITTEST_PASSED = re.compile(r"^Ran [1-9]\d* tests? in \S+\n\nOK\b.*\n\Z", re.MULTILINE)
+_UNITTEST_FAILED = re.compile(r"^FAILED \(", re.MULTILINE)
+
+
+def mark_asserts(
+    slot: Slot, shown: CellResult, counted: CellResult, harmless: str, answer: list[Failure]
+) -> Report:
+    """The report on a test. Its marks come from `counted`, and its words only from `shown`.
+
+    The test fails if it raises, or writes to standard error anything but what is `harmless`.
+    A number as its last line is its score. `answer` has the errors of the answer cell above it.
+    """
+    if problem_of(counted, harmless):
+        problem = problem_of(shown, harmless)
+        is_blank = any(each.kind == "NotImplementedError" for each in answer + shown.failures)
+        cause = NOT_ANSWERED if is_blank else ""
+        why = Explanation("The test failed.", cause, facts=[("Error", problem)])
+        return Report(slot.name, 0.0, {}, why if problem else Explanation("A hidden test failed."))
+    number, points = counted.number, slot.points or 0.0
+    if number is None or number >= points:
+        return Report(slot.name, 1.0)
+    share = number / points if 0 < number < math.inf else 0.0
+    headline = f"The test's last line gave it {share * points:g} of its {points:g} points."
+    return Report(slot.name, share, {}, Explanation(headline))
+
+
+def problem_of(result: CellResult, harmless: str) -> str:
+    """Why a test with this result fails, or ""."""
+    if result.failures:
+        return result.failures[0].text
+    complaints = result.complaints
+    if harmless and re.search(harmless, complaints):
+        return ""
+    # unittest reports on standard error even when all is well.
+    if _UNITTEST_PASSED.search(complaints) and not _UNITTEST_FAILED.search(complaints):
+        return ""
+    return complaints

@@ -1,0 +1,193 @@
+"""Grading one student's folder, and many of them side by side."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from autograder.grading.assignment import Assignment, Settings, Template
+from autograder.grading.files import (
+    SECRET,
+    TIMESTAMP,
+    Files,
+    copy_files,
+    digest,
+    read_timestamp,
+    students_files,
+    without_stamps,
+)
+from autograder.grading.graded_notebook import graded_notebook
+from autograder.grading.marks import Mark, Record, find_doubts, marks_of, unanswered
+from autograder.grading.rebuild import choose_notebook
+from autograder.grading.scorer import Graded, cell_name, scorer
+from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
+
+# Grading one student's folder, into a folder that is ready to be put in `autograded/`.
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A student's folder, with the `templates` that are to be graded in it."""
+
+    assignment: Assignment
+    templates: list[Template]
+    student: str
+    folder: Path
+    fingerprint: str
+    draft: Path  # where the graded files are gathered
+    settings: Settings
+    how: str  # a fingerprint of the kit and the settings
+
+
+@dataclass(frozen=True)
+class GradedNotebook:
+    name: str
+    node: Any
+    record: Record
+    marks: dict[str, Mark]
+    unanswered: list[str]
+
+
+def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNotebook]:
+    """Grade each notebook, and put the files that belong beside them in the draft."""
+    assignment, settings = submission.assignment, submission.settings
+    listing = students_files(submission.folder, settings.ignore)
+    chosen = [choose_notebook(assignment, template, listing) for template in submission.templates]
+    results = []
+    with scorer(assignment, settings, new) as scoring:
+        for template, graded in zip(submission.templates, scoring.grade(chosen), strict=True):
+            if Path(TIMESTAMP) in listing.files and not read_timestamp(submission.folder):
+                graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it counts as on time")
+            record = _record(graded, submission, template)
+            node = graded_notebook(template, graded, record)
+            marks = marks_of(graded, digest(without_stamps(listing.files)))
+            results.append(GradedNotebook(template.name, node, record, marks, unanswered(graded)))
+        _leave_files(submission, listing.files, scoring.files_left())
+    return results
+
+
+def _record(graded: Graded, submission: Submission, template: Template) -> Record:
+    of = [submission.fingerprint, template.fingerprint]
+    if graded.chosen.failure:
+        return Record("failed", [graded.chosen.failure], {}, of, submission.how)
+    notes, causes = list(graded.rebuilt.repairs), {}
+    for number, report in sorted(graded.reports.items()):
+        slot, result = graded.rebuilt.cells[number].slot, graded.counted.get(number)
+        if slot and not report.passed:
+            causes[slot.name] = report.cause
+        if result and any(failure.halted for failure in result.failures):
+            notes.append(f"{cell_name(graded.rebuilt, number)} did not finish")
+    doubts, why = find_doubts(graded, submission.settings.confinement)
+    status = "repaired" if graded.rebuilt.repairs else "graded"
+    return Record(status, notes + why, causes, of, submission.how, doubts, graded.chosen.name.name)
+
+
+def _leave_files(submission: Submission, handed_in: Files, after_running: Files) -> None:
+    """As nbgrader does: the instructor's files, the student's, and those that the code wrote."""
+    assignment = submission.assignment
+    files = assignment.public_files | (after_running or handed_in) | assignment.private_files
+    files = {name: path for name, path in files.items() if name.suffix != ".ipynb"}
+    for name in map(Path, (TIMESTAMP, SECRET)):  # as they came, whatever the code did to them
+        files.pop(name, None)
+        if name in handed_in and read_timestamp(submission.folder):
+            files[name] = handed_in[name]
+    shutil.rmtree(submission.draft, ignore_errors=True)
+    # A folder that has a graded notebook's name would be in its way.
+    copy_files(
+        {n: p for n, p in files.items() if not n.parts[0].endswith(".ipynb")}, submission.draft
+    )
+
+
+# Grading many submissions side by side, each in sandboxes of its own.
+
+_until_exit = ExitStack()
+
+
+@dataclass(frozen=True)
+class GraderError:
+    """An error in a question or in the grader, which must not become a student's mark."""
+
+    traceback: str
+
+
+Outcome = list[GradedNotebook] | GraderError
+
+
+def cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def grade_all(due: list[Submission], workers: int) -> Generator[tuple[Submission, Outcome]]:
+    """Each submission with its outcome, in order. Only a few outcomes are held at any time."""
+    workers = min(workers, len(due))
+    if workers > 1:
+        yield from _in_parallel(due, workers)
+    elif due:
+        with sandboxes(due[0].settings.confinement) as new:
+            for submission in due:
+                yield submission, _grade(submission, new)
+
+
+def _grade(submission: Submission, new: NewSandbox) -> Outcome:
+    try:
+        return grade_submission(submission, new)
+    except OSError:  # a full disk, say, which would be the same for everyone
+        raise
+    except Exception:
+        return GraderError(traceback.format_exc())
+
+
+def _in_parallel(due: list[Submission], workers: int) -> Iterator[tuple[Submission, Outcome]]:
+    # Forking saves each worker the seconds that importing nbgrader takes, where it is safe.
+    alone = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if alone else "spawn")
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(workers, context, _follow_parent)
+    waiting, started = deque(due), deque[tuple[Submission, Future[Outcome]]]()
+    try:
+        while waiting or started:
+            while waiting and len(started) < 8 * workers:
+                started.append((waiting[0], pool.submit(_grade_in_worker, waiting.popleft())))
+            submission, future = started[0]
+            yield submission, future.result()
+            started.popleft()
+    except BrokenProcessPool:
+        raise OSError("a grading process was killed, perhaps for want of memory") from None
+    finally:
+        for worker in set(multiprocessing.active_children()) - others if started else ():
+            worker.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+def _grade_in_worker(submission: Submission) -> Outcome:
+    return _grade(submission, _this_workers_sandboxes(submission.settings.confinement))
+
+
+@cache
+def _this_workers_sandboxes(confinement: Confinement) -> NewSandbox:
+    return _until_exit.enter_context(sandboxes(confinement))
+
+
+def _follow_parent() -> None:
+    """End this worker as soon as the grader does, however that comes about."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the grader hears it too, and ends us
+    threading.Thread(target=watch, daemon=True).start()

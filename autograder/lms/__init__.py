@@ -1,0 +1,1 @@
+"""Canvas and Moodle: their downloads come in, and marks and feedback go out."""

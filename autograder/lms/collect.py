@@ -1,0 +1,339 @@
+"""`nbgrader zip_collect`: from Canvas's and Moodle's downloads to each person's newest upload."""
+
+import errno
+import math
+import os
+import re
+import shutil
+import time
+import zipfile
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from statistics import median
+from typing import Any
+
+from nbgrader.utils import rmtree
+
+from autograder.course.course import Course
+from autograder.course.downloads import LITTER, Label, Receipt, free_name, readings, tables_in
+from autograder.course.people import People
+from autograder.grading.files import (
+    LARGEST,
+    MOST_FILES,
+    Files,
+    copy_files,
+    digest,
+    is_junk,
+    students_files,
+    without_stamps,
+)
+from minimr.runtime.errors import InputError
+
+# Opening the zips that were downloaded, and those that students put inside them.
+
+_DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+
+
+def extract_archives(archives: Path, extracted: Path, warn: Callable[[str], None]) -> None:
+    """Copy the one folder to the other, with a folder in place of each zip.
+
+    Files keep their times, and each such folder gets the time of its zip.
+    """
+    shutil.copytree(archives, extracted, dirs_exist_ok=True)
+    for students_own in (False, True):
+        for archive in sorted(path for path in extracted.rglob("*.[zZ][iI][pP]") if path.is_file()):
+            try:
+                _unzip(archive, students_own)
+            except Exception as error:  # zipfile has half a dozen, for as many ways to be bad
+                if isinstance(error, OSError) and error.errno in _DISK_TROUBLE:
+                    raise
+                warn(f"Cannot open {archive.name}: {error}")
+
+
+def _unzip(archive: Path, limited: bool) -> None:
+    folder = archive.with_suffix("")
+    while folder.exists():  # the browser may have unzipped it already
+        folder = folder.with_name(f"{folder.name} again")
+    with zipfile.ZipFile(archive) as opened:
+        entries = [entry for entry in opened.infolist() if not entry.is_dir()]
+        if not entries:
+            raise ValueError("it is empty")
+        try:
+            for entry in _within_limits(entries) if limited else entries:
+                stamp = time.mktime((*entry.date_time, 0, 0, -1))
+                os.utime(opened.extract(entry, folder), (stamp, stamp))
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+    downloaded = archive.stat().st_mtime_ns
+    os.utime(folder, ns=(downloaded, downloaded))
+    archive.unlink()
+
+
+def _within_limits(entries: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    """What is not junk, from the top down. One file too many is kept, for grading to notice."""
+    wanted = [e for e in entries if not any(map(is_junk, PurePosixPath(e.filename).parts))]
+    wanted.sort(
+        key=lambda entry: (entry.filename.count("/"), not entry.filename.endswith(".ipynb"))
+    )
+    wanted = wanted[: MOST_FILES + 1]
+    if not wanted or sum(entry.file_size for entry in wanted) > LARGEST:
+        raise ValueError("it has no work in it, or is past the limits for a submission")
+    return wanted
+
+
+# Each person's newest upload, among all the downloads for an assignment.
+
+_ONE_VISIT = 600  # seconds, in which to download both the worksheet and the work
+
+
+@dataclass
+class Upload:
+    """One person's files in one download. `made` tells which of two downloads is the later."""
+
+    download: str
+    made: tuple[float, int]
+    labels: dict[Path, Label] = field(default_factory=dict)  # by where each file is
+
+    @property
+    def label(self) -> Label:
+        return max(self.labels.values(), key=lambda label: label.attachment)
+
+    @property
+    def files(self) -> Files:
+        """Of two files with one name, the newer."""
+        in_order = sorted(self.labels, key=lambda path: self.labels[path].attachment)
+        return {self.labels[path].file: path for path in in_order}
+
+
+def find_uploads(extracted: Path, canvas_users: Collection[str]) -> tuple[list[Upload], list[Path]]:
+    """The uploads in every download, and the names of the files that are in none."""
+    every = [path.relative_to(extracted) for path in sorted(extracted.rglob("*")) if path.is_file()]
+    names = [name for name in every if not _is_litter(name)]
+    possible = {name: readings(name) for name in names}
+    certain = [labels[0].attachment for labels in possible.values() if len(labels) == 1]
+    usual = median([number for number in certain if number] or [0])
+
+    made = {top: _when_made(extracted / top) for top in {name.parts[0] for name in names}}
+    uploads: dict[tuple[object, ...], Upload] = {}
+    for name in filter(possible.get, names):
+        label = max(possible[name], key=lambda label: _likelihood(label, canvas_users, usual))
+        loose = name.parts[0].startswith(label.downloaded.removesuffix(".zip"))
+        download = "" if loose else name.parts[0]
+        upload = uploads.setdefault((download, *_owner(label)), Upload(download, (0, 0)))
+        upload.made = max(upload.made, made[name.parts[0]])
+        upload.labels[extracted / name] = label
+    for upload in uploads.values():
+        if not upload.download:
+            _drop_earlier_versions(upload)
+    return list(uploads.values()), [name for name in names if not possible[name]]
+
+
+def _owner(label: Label) -> tuple[str, bool, str]:
+    """What all of one person's files have in common. A name may change during a term."""
+    return label.system, label.anonymous, label.number or label.name
+
+
+def newest(uploads: list[Upload]) -> Upload:
+    """The latest of one person's uploads."""
+    by_number = all(upload.label.attachment for upload in uploads)
+
+    def age(upload: Upload) -> tuple[int, tuple[float, int]]:
+        return upload.label.attachment if by_number else 0, upload.made
+
+    latest = max(uploads, key=age)
+    for other in uploads:
+        if age(other) == age(latest) and digest(other.files) != digest(latest.files):
+            raise InputError(
+                f"{latest.download} and {other.download} have different work by "
+                f"{latest.label.name}, and the same dates. Remove the older download."
+            )
+    return latest
+
+
+def known_since(upload: Upload, own: list[Upload]) -> float:
+    """The earliest time at which a worksheet can have been saved, and still speak of this upload.
+
+    That is a few minutes before the first download that has it, and nearer to that download than
+    to one with the student's earlier work.
+    """
+    others = [each for each in own if digest(each.files) != digest(upload.files)]
+    first = min(each.made[1] for each in own if each not in others) / 1e9
+    earlier = [each.made[1] / 1e9 for each in others if each.made[1] / 1e9 < first]
+    return max([first - _ONE_VISIT, *((time + first) / 2 for time in earlier)])
+
+
+def _is_litter(name: Path) -> bool:
+    return any(is_junk(part, LITTER) for part in name.parts)
+
+
+def _when_made(download: Path) -> tuple[float, int]:
+    """The time of its newest file, and then the time at which it was saved here."""
+    files = [path for path in (download, *download.rglob("*")) if path.is_file()]
+    # Only those at the top, since the times inside a student's own zip are the student's.
+    depth = min(len(path.parts) for path in files)
+    times = [path.stat().st_mtime for path in files if len(path.parts) == depth]
+    return max(times), download.stat().st_mtime_ns
+
+
+def _likelihood(
+    label: Label, users: Collection[str], usual_attachment: float
+) -> tuple[bool, float]:
+    """A reading is likely if its user is known, and then if its attachment is like the others."""
+    if usual_attachment and label.attachment:
+        return label.number in users, -abs(math.log(label.attachment / usual_attachment))
+    return label.number in users, min(len(label.number), 3)  # the 1 in team_1 is too short
+
+
+def _drop_earlier_versions(upload: Upload) -> None:
+    """Files that lie loose may be from several downloads, and Canvas names a repeat `file-1`."""
+
+    def original(label: Label) -> str:
+        return re.sub(r"-\d+\.ipynb$", ".ipynb", str(label.file))
+
+    for path, label in list(upload.labels.items()):
+        same = [other for other in upload.labels.values() if original(other) == original(label)]
+        if any(other.attachment > label.attachment for other in same):
+            del upload.labels[path]
+
+
+# `nbgrader zip_collect` for the downloads of Canvas and Moodle.
+
+
+def collect(course: Course) -> None:
+    """Put each person's newest upload in `submitted/`. The course's `app` is `zip_collect`."""
+    assignment = course.coursedir.assignment_id
+    if course.app.strict:
+        raise InputError("--strict would lose the notebooks that students renamed. Leave it out.")
+    if not any(course.downloads(assignment, "extracted").rglob("*")):
+        archive = course.downloads(assignment)
+        raise InputError(f"There is nothing to collect. Put the download in {archive}.")
+    with course.locked(), course.gradebook() as gradebook:
+        _Collection(course, gradebook, assignment).collect()
+        gradebook.db.commit()
+
+
+class _Collection:
+    def __init__(self, course: Course, gradebook: Any, assignment: str) -> None:
+        self.course, self.assignment = course, assignment
+        self.extracted = course.downloads(assignment, "extracted")
+        self.people = People(course, gradebook)
+        self.downloads = self.people.downloads
+        self.receipts = self.downloads.receipts(assignment)
+        self.unclaimed: dict[str, str] = {}
+
+    def collect(self) -> None:
+        self.downloads.require_readable(self.assignment)
+        uploads, strays = find_uploads(self.extracted, self.people.canvas_users)
+        for name in sorted(set(strays) - {Path(path.name) for path in tables_in(self.extracted)}):
+            broken = name.suffix.lower() == ".zip" and len(name.parts) == 1
+            why = (
+                "this download cannot be opened" if broken else "its name does not say whose it is"
+            )
+            self._leave(str(Path(*name.parts[:2])), why)
+        by_student = self._by_student(uploads)
+        latest = {who: newest(own) for who, own in by_student.items()}  # which may refuse
+        changed = [who for who in latest if self._place(*who, latest[who], by_student[who])]
+        for student in sorted(self.receipts.keys() - {student for student, _ in latest}):
+            self._set_aside(student)
+        self.people.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
+        self.downloads.note_collected(self.assignment)
+
+        self.course.log.info("%d submissions, of which %d are new.", len(latest), len(changed))
+        from_moodle = any(upload.label.system == "Moodle" for upload in uploads)
+        if from_moodle and not self.downloads.worksheets.get(self.assignment):
+            self.course.log.warning(
+                "Only Moodle's grading worksheet says who each participant is, and who was late. "
+                "Put it beside the download, and collect again with --force."
+            )
+
+    def _leave(self, name: str, why: str) -> None:
+        self.course.log.warning("Not collected: %s: %s", name, why)
+        self.unclaimed[name] = why
+
+    def _by_student(self, uploads: list[Upload]) -> dict[tuple[str, str], list[Upload]]:
+        """The uploads by student and number."""
+        anonymous = self._reveal(uploads)
+        by_student: dict[tuple[str, str], list[Upload]] = {}
+        for upload in uploads:
+            label = upload.label
+            if student := anonymous.get(label.number):
+                owners = {student: student.removeprefix("anon_")}
+            else:
+                owners = self.people.owners(label, self.assignment)
+            twins = {u.label.number for u in uploads if u.label.name == label.name}
+            if self.downloads.groups(self.assignment) and (not owners or len(twins) > 1):
+                self._leave(label.downloaded, "the worksheet does not have just one such group")
+                continue
+            for owner in owners.items():
+                by_student.setdefault(owner, []).append(upload)
+        return by_student
+
+    def _reveal(self, uploads: list[Upload]) -> dict[str, str]:
+        """The anonymous ids, by the user who has turned out to own each.
+
+        An upload keeps its attachment's number when Canvas stops hiding whose it is.
+        """
+        labels = [upload.label for upload in uploads]
+        earlier = [name for receipt in self.receipts.values() for name in receipt.files]
+        labels += [label for name in earlier for label in readings(Path(name))]
+        users = {each.attachment: each.number for each in labels if not each.anonymous}
+        ids = {who for who in self.receipts if who.startswith("anon_")}
+        for label in (each for each in labels if each.anonymous):
+            (who,) = self.people.owners(label, self.assignment)
+            ids.add(who)
+            if label.attachment and label.attachment in users:
+                self.people.students[who].lms_user_id = users[label.attachment]
+        return {self.people.students[who].lms_user_id: who for who in ids}
+
+    def _place(self, student: str, number: str, upload: Upload, own: list[Upload]) -> bool:
+        """Make this upload the student's submission. Returns whether it was not that already."""
+        files = without_stamps(upload.files)  # a student must not say when their work came
+        label, fingerprint, earlier = upload.label, digest(files), self.receipts.get(student)
+        folder = self.course.folder("submitted", self.assignment, student)
+        is_new = not (earlier and earlier.fingerprint == fingerprint and folder.exists())
+        if is_new:
+            if folder.exists() and not self.course.app.force:
+                raise InputError(f"{folder} exists already. To replace it, add --force.")
+            there = digest(students_files(folder, ()).files)
+            if folder.exists() and not (earlier and earlier.fingerprint == there):
+                self._move_aside(student, "A download replaces files that were put there by hand")
+            _replace(folder, files)
+        fullest = max(own, key=_notebooks)
+        if _notebooks(fullest) > _notebooks(upload):
+            said = "%s's newest upload has fewer notebooks than one in %s"
+            self.course.log.warning(said, student, self.extracted / fullest.download)
+
+        names = list(dict.fromkeys(each.downloaded for each in upload.labels.values()))
+        since = known_since(upload, own)
+        receipt = Receipt(label.system, number, label.late, names, fingerprint, since)
+        self.downloads.keep_receipt(self.assignment, student, receipt)
+        return is_new
+
+    def _set_aside(self, student: str) -> None:
+        """Take back work that no download gives to this student any more. Nothing is deleted."""
+        receipt = self.receipts[student]
+        if receipt.files:
+            self._move_aside(student, "No download has this work now")
+        gone = replace(receipt, late=False, files=[], fingerprint="")
+        self.downloads.keep_receipt(self.assignment, student, gone)
+
+    def _move_aside(self, student: str, why: str) -> None:
+        folder = self.course.folder("submitted", self.assignment, student)
+        if folder.exists():
+            place = shutil.move(folder, free_name(self.extracted.with_name("set-aside") / student))
+            self.course.log.warning("%s, so %s's folder is now %s", why, student, place)
+
+
+def _notebooks(upload: Upload) -> int:
+    return sum(name.suffix == ".ipynb" for name in upload.files)
+
+
+def _replace(folder: Path, files: Files) -> None:
+    draft = folder.with_name(f".{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    copy_files(files, draft)
+    if folder.exists():
+        rmtree(str(folder))
+    draft.rename(folder)

@@ -1,0 +1,1 @@
+"""What an instructor gives to students: the handout and the static site."""

@@ -1,1 +1,0 @@
-"""Python in WebAssembly, and its packages, for the site and for the portable sandbox."""

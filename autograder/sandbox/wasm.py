@@ -1,0 +1,147 @@
+"""A sandbox for any system: Python in WebAssembly, in a Deno that may open only a few folders."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from deno import find_deno_bin
+
+from autograder.kit import kit_files
+from autograder.pyodide import (
+    KIT_NEEDS,
+    NUMPY,
+    PYODIDE_FILES,
+    VERSION,
+    cached,
+    installed,
+    manual,
+    runtime,
+)
+from autograder.sandbox.process import Process, kill_group
+from autograder.sandbox.protocol import LARGEST_FILE, MOST_MEMORY, Workspace
+
+SLOWNESS = 4  # how many times as long Python takes in WebAssembly
+
+_FRAILTY = "more than WebAssembly can give, such as very deep recursion"
+_HERE = Path(__file__).parent
+# Most sandboxes last a second or two, in which optimising the WebAssembly costs more than it saves.
+_NO_OPTIMISING = (
+    "--no-wasm-tier-up",
+    "--no-wasm-dynamic-tiering",
+    "--no-wasm-inlining",
+    "--no-wasm-inlining-call-indirect",
+    "--no-wasm-deopt",
+)
+_NOTHING_ELSE = (
+    "--no-prompt",
+    "--no-remote",
+    "--no-npm",
+    "--no-lock",
+    "--deny-import",
+)
+
+
+def prepared() -> Path:
+    """A folder with Pyodide, the kit and its packages, and a snapshot of them all imported."""
+    own = kit_files()
+    packages = [*installed(KIT_NEEDS), manual()]
+    contents = [path.read_bytes() for path in (*own.values(), _HERE / "wasm.mjs")]
+    versions = [VERSION, version("deno"), *(each.name + each.version for each in packages)]
+    name = hashlib.sha256(ascii([contents, versions]).encode()).hexdigest()[:16]
+    files = own | {name: path for each in packages for name, path in each.files.items()}
+    return cached(f"sandbox-{name}", partial(_prepare, runtime(), files))
+
+
+def _prepare(downloads: Path, files: dict[str, Path], folder: Path) -> None:
+    print("Preparing the WebAssembly sandbox, this once.", file=sys.stderr)
+    for name in PYODIDE_FILES:
+        shutil.copyfile(downloads / name, folder / name)
+    shutil.copyfile(_HERE / "wasm.mjs", folder / "wasm.mjs")
+    for name, path in files.items():
+        (folder / "packages" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / "packages" / name)
+    with zipfile.ZipFile(downloads / NUMPY) as wheel:
+        wheel.extractall(folder / "packages")
+    command = _deno(folder, {"prepare": True}, folder, reads=[], writes=folder)
+    done = subprocess.run(
+        command, env=_environment(folder.parent), capture_output=True, errors="replace"
+    )
+    if done.returncode:
+        raise OSError(f"Python in WebAssembly did not start: {done.stderr[-1_500:]}")
+
+
+def launch(folder: Path, workspace: Workspace | None) -> Process:
+    """A sandbox from the `prepared` folder. Inside it, each workspace is /work/ITS-NAME."""
+    assert workspace
+    own = Path(tempfile.mkdtemp(prefix="minimr-")).resolve()  # Deno's storage, and the alarm
+    (alarm := own / "alarm").touch()
+    places = [workspace.root, *filter(None, [workspace.shared])]
+    orders: dict[str, object] = {
+        "mounts": {f"/work/{place.name}": str(place) for place in places},
+        "data": {place.as_posix(): str(place.resolve()) for place in workspace.data},
+        "root": f"/work/{workspace.root.name}",
+        "start": f"/work/{workspace.start.relative_to(workspace.root.parent).as_posix()}",
+        "alarm": str(alarm),
+    }
+    reads = [alarm, *places, *(place.resolve() for place in workspace.data)]
+    child = subprocess.Popen(
+        _limiting_files(_deno(folder, orders, own, reads, writes=workspace.root)),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=own,
+        env=_environment(own),
+        start_new_session=True,
+    )
+    assert child.stdin and child.stdout
+
+    def interrupt() -> None:
+        with alarm.open("a") as file:
+            file.write("!")
+
+    def finish() -> None:
+        kill_group(child.pid)
+        child.wait()
+        shutil.rmtree(own, ignore_errors=True)
+
+    return Process(
+        child.pid, child.stdin, child.stdout, finish, interrupt, None, SLOWNESS, _FRAILTY
+    )
+
+
+def _deno(
+    folder: Path, orders: dict[str, object], own: Path, reads: list[Path], writes: Path
+) -> list[str]:
+    """The command. Its permissions go in a file in `own`, as Deno's options allow no comma."""
+    allowed = {"read": [str(path) for path in (folder, *reads)], "write": [str(writes)]}
+    settings = own / "permissions.json"
+    settings.write_text(json.dumps({"permissions": {"sandbox": allowed}}))
+    return [
+        *(find_deno_bin(), "run", "--quiet", "--no-code-cache", *_NOTHING_ELSE),
+        *("--config", str(settings), "--permission-set=sandbox"),
+        f"--v8-flags=--wasm-max-mem-pages={MOST_MEMORY >> 16},{','.join(_NO_OPTIMISING)}",
+        *(str(folder / "wasm.mjs"), json.dumps(orders)),
+    ]
+
+
+def _limiting_files(command: list[str]) -> list[str]:
+    """The command, with a limit on the size of a file. Windows has no such limit."""
+    if sys.platform == "win32":
+        return command
+    blocks = LARGEST_FILE // 512
+    return ["/bin/sh", "-c", f'trap "" XFSZ; ulimit -f {blocks}; exec "$@"', "sh", *command]
+
+
+def _environment(storage: Path) -> dict[str, str]:
+    """Deno keeps `localStorage` and the like without asking, so each has a folder of its own."""
+    system = {name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ}
+    folders = dict.fromkeys(("DENO_DIR", "HOME", "TMPDIR", "TEMP"), str(storage))
+    return system | folders | {"DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}

@@ -1,0 +1,110 @@
+"""Giving a function, by name, those of a run's params that it asks for."""
+
+import inspect
+from collections.abc import Mapping
+from functools import lru_cache, partial
+from types import FunctionType
+from typing import Any
+
+from minimr.runtime.errors import Code, InputError, Misuse, blame, brief
+from minimr.runtime.values import snapshot
+from minimr.runtime.vocabulary import Function, Params
+
+_remembered_signature = lru_cache(maxsize=64)(inspect.signature)  # every task of every round asks
+
+
+def checked_params(params: Any) -> dict[str, Any]:
+    if params is not None and not isinstance(params, Mapping):
+        raise InputError(
+            f'params must be a dict, such as {{"damping": 0.85}}, not {brief(params)}.'
+        )
+    return dict(params or {})
+
+
+def wanted_params(function: Function, arguments: int, params: Params) -> dict[str, Any]:
+    """Those of the params that the function takes, after so many positional arguments."""
+    named, takes_any = _by_name(function, arguments)
+    if takes_any:
+        filled = list(_signature(function).parameters)[:arguments]
+        return {
+            name: value for name, value in params.items() if name not in filled or name in named
+        }
+    return {name: params[name] for name in named if name in params}
+
+
+def named_params(function: Function, arguments: int) -> set[str]:
+    """The params that a function names after so many arguments, or that a class's methods do."""
+    if not (inspect.isclass(function) or hasattr(function, "cleanup")):
+        return set(_by_name(function, arguments)[0])
+    own = function if inspect.isclass(function) else type(function)
+    methods = {"__init__": 1, "__call__": 1 + arguments, "cleanup": 1}
+    written = [(getattr(own, name, None), count) for name, count in methods.items()]
+    return {
+        name
+        for method, count in written
+        if isinstance(method, FunctionType)
+        for name in _by_name(method, count)[0]
+    }
+
+
+def asks_for(function: Any, params: Params) -> bool:
+    """Whether a mapper or reducer, which may be a class, would be given any of the params."""
+    if not callable(function):
+        return False
+    return bool(named_params(function, 2) & params.keys() or wanted_params(function, 2, params))
+
+
+def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) -> Function:
+    """The function, with copies of the params that it asks for after the arguments it `takes`.
+
+    They are copies as they would be on another machine, so that tasks cannot talk through them.
+    """
+    if not callable(function):
+        raise InputError(
+            f"The {role} must be a function, not {brief(function)}. "
+            "Pass its name alone, without brackets after it."
+        )
+    first, *rest = [*_signature(function).parameters, ""]
+    if first == "self" and len(rest) > len(takes):
+        problem = Misuse(Code.BAD_SIGNATURE, f"Remove `self`: this {role} is not in a class.")
+        raise blame(problem, function, role, f"It takes just ({', '.join(takes)}).")
+    try:
+        _signature(function).bind_partial(*takes)
+    except TypeError:
+        number = "two arguments" if len(takes) == 2 else f"{len(takes)} arguments"
+        problem = Misuse(Code.BAD_SIGNATURE, f"A {role} takes {number}: ({', '.join(takes)}).")
+        raise blame(problem, function, role, f"This one takes {_signature(function)}.") from None
+    for name, required in _by_name(function, len(takes))[0].items():
+        if required and name not in params:
+            problem = Misuse(
+                Code.BAD_SIGNATURE, f"The {role} asks for {name!r}, but the run has no such param."
+            )
+            advice = f"Pass params={{{name!r}: ...}}. Given: {', '.join(params) or 'none'}."
+            raise blame(problem, function, role, advice)
+    wanted = wanted_params(function, len(takes), params)
+    return (
+        partial(function, **{name: snapshot(wanted[name]) for name in wanted})
+        if wanted
+        else function
+    )
+
+
+def _by_name(function: Function, arguments: int) -> tuple[dict[str, bool], bool]:
+    """Whether each parameter after those arguments is required, and whether it takes any name."""
+    named, takes_any = {}, False
+    for position, parameter in enumerate(_signature(function).parameters.values()):
+        if parameter.kind is parameter.VAR_KEYWORD:
+            takes_any = True
+        elif parameter.kind is parameter.KEYWORD_ONLY or (
+            parameter.kind is parameter.POSITIONAL_OR_KEYWORD and position >= arguments
+        ):
+            named[parameter.name] = parameter.default is parameter.empty
+    return named, takes_any
+
+
+def _signature(function: Function) -> inspect.Signature:
+    try:
+        plain = isinstance(function, FunctionType)
+        return _remembered_signature(function) if plain else inspect.signature(function)
+    except ValueError:  # built-ins such as min have none
+        return inspect.signature(lambda *arguments: None)

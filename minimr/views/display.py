@@ -1,0 +1,62 @@
+"""`show` and `write_demo`: choosing the view of a run, for a notebook or a page of its own."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from minimr.algorithms import Answer
+from minimr.runtime.errors import InputError, brief
+from minimr.runtime.results import PregelRun, Run, Runs
+from minimr.views.base import View
+from minimr.views.flow.lecture import Lecture
+from minimr.views.steps import StepView
+from minimr.views.supersteps import SuperstepView
+from minimr.views.traffic import TrafficView
+
+
+def show(run: Any) -> View:
+    """The step view of a MapReduce run, or the superstep view of a Pregel run.
+
+    An answer from `minimr.algorithms` stands for the run that made it.
+    """
+    run = run.run if isinstance(run, Answer) else run
+    if isinstance(run, PregelRun):
+        return SuperstepView(run)
+    if isinstance(run, Run | Runs):
+        return StepView(run)
+    raise InputError(
+        f"show() takes what run() or iterate() returned, not {brief(run)}. "
+        "For a graph, use draw(graph)."
+    )
+
+
+def write_demo(path: str | os.PathLike[str], graph: Any = None) -> None:
+    """Write a new HTML file that needs no Python and no network.
+
+    Of a graph, or of the presets if there is none, it holds the rank-flow player. In place of the
+    graph, give a run or a comparison of traffic to have its view.
+    """
+    path = Path(path)
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists already. Remove it, or choose another name.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
+    page = _view_of(graph).page()
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(page)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _view_of(subject: Any) -> View:
+    if isinstance(subject, StepView | SuperstepView | TrafficView):
+        return subject
+    if isinstance(subject, Run | Runs | PregelRun | Answer):
+        return show(subject)
+    if isinstance(subject, View):
+        raise InputError(
+            "A player needs Python, so it cannot be a page. Give player.graph for a page of the "
+            "bundled PageRank, or a run of your own job for its steps."
+        )
+    return Lecture(subject)

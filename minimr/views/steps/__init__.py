@@ -1,1 +1,0 @@
-"""The step view: a MapReduce run, phase by phase."""

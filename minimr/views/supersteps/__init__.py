@@ -1,1 +1,0 @@
-"""The superstep view: a Pregel run, superstep by superstep."""
