@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nbconvert.exporters import HTMLExporter, NotebookExporter
+from nbconvert.exporters import HTMLExporter, NotebookExporter, TemplateExporter
+from nbconvert.filters import DataTypeFilter, Highlight2HTML
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeReleaseFeedback
@@ -77,6 +79,16 @@ class Feedback(HTMLExporter):
             ours = str(Path(__file__).parent / "course" / "templates")
             self.template_paths = [*self.template_paths, ours]
             self.template_file = "feedback.html.j2"
+        highlight = Highlight2HTML(pygments_lexer="ipython3", parent=self)
+        self._highlighted = cache(highlight)  # most cells are the same for the whole class
+
+    def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
+        """nbconvert would parse the finished page again, for tags that our template never has."""
+        if self.template_file != "feedback.html.j2":
+            return super().from_notebook_node(nb, resources, **options)
+        self.register_filter("highlight_code", lambda source: self._highlighted(source))
+        self.register_filter("filter_data_type", DataTypeFilter(parent=self))
+        return TemplateExporter.from_notebook_node(self, nb, resources, **options)
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):

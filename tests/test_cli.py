@@ -106,3 +106,11 @@ def test_lab_never_overwrites_a_students_notebook_and_restores_a_deleted_one(tmp
     deleted.unlink()
     copied, _ = copy_lessons(tmp_path)
     assert (copied, changed.read_text()) == ([deleted], "my work")
+
+
+def test_repeated_edges_add_up_in_weighted_pagerank_and_the_lightest_counts_as_a_road(
+    minimr, tmp_path
+):
+    (tmp_path / "g.csv").write_text("source,target,weight\na,b,5\na,b,4\na,c,3\nb,a,1\nc,a,1\n")
+    assert table(minimr("pagerank g.csv --weighted"))["b"] == pytest.approx(0.36014, abs=1e-5)
+    assert table(minimr("shortest-paths g.csv --source a"))["b"] == 4

@@ -109,6 +109,8 @@ def reader_for(kind: Any) -> Reader:
     if origin is dict:
         read = reader_for(tuple[parts])  # type: ignore[valid-type]
         return lambda data: dict(map(read, data.items()))
+    if origin is tuple and parts == (Any, Any):  # a pair, of which there are very many
+        return _pair
     if origin is tuple:
         readers = [reader_for(part) for part in parts]
         return lambda data: tuple([read(each) for read, each in zip(readers, data, strict=True)])
@@ -118,6 +120,11 @@ def reader_for(kind: Any) -> Reader:
     if isinstance(kind, EnumType):
         return kind
     return _text if kind is str else _only(kind or NoneType)
+
+
+def _pair(data: Any) -> tuple[Any, Any]:
+    key, value = data
+    return key, value
 
 
 def _only(kind: type) -> Reader:

@@ -2,15 +2,25 @@
 
 import inspect
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import partial
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from minimr.runtime.errors import Code, InputError, Misuse, blame, brief
 from minimr.runtime.values import snapshot
 from minimr.runtime.vocabulary import Function, Params
 
-_remembered_signature = lru_cache(maxsize=64)(inspect.signature)  # every task of every round asks
+
+class _Takes(NamedTuple):
+    """What a function takes, after some positional arguments."""
+
+    names: list[str]  # of all its parameters
+    has_room: bool  # for those arguments
+    named: dict[str, bool]  # whether each of its further parameters is required
+    takes_any: bool  # other name too
+
+
+_known: dict[Any, _Takes] = {}  # every task of every round asks again
 
 
 def checked_params(params: Any) -> dict[str, Any]:
@@ -23,19 +33,17 @@ def checked_params(params: Any) -> dict[str, Any]:
 
 def wanted_params(function: Function, arguments: int, params: Params) -> dict[str, Any]:
     """Those of the params that the function takes, after so many positional arguments."""
-    named, takes_any = _by_name(function, arguments)
-    if takes_any:
-        filled = list(_signature(function).parameters)[:arguments]
-        return {
-            name: value for name, value in params.items() if name not in filled or name in named
-        }
-    return {name: params[name] for name in named if name in params}
+    takes = _takes(function, arguments)
+    if takes.takes_any:
+        filled = set(takes.names[:arguments]) - takes.named.keys()
+        return {name: value for name, value in params.items() if name not in filled}
+    return {name: params[name] for name in takes.named if name in params}
 
 
 def named_params(function: Function, arguments: int) -> set[str]:
     """The params that a function names after so many arguments, or that a class's methods do."""
     if not (inspect.isclass(function) or hasattr(function, "cleanup")):
-        return set(_by_name(function, arguments)[0])
+        return set(_takes(function, arguments).named)
     own = function if inspect.isclass(function) else type(function)
     methods = {"__init__": 1, "__call__": 1 + arguments, "cleanup": 1}
     written = [(getattr(own, name, None), count) for name, count in methods.items()]
@@ -43,7 +51,7 @@ def named_params(function: Function, arguments: int) -> set[str]:
         name
         for method, count in written
         if isinstance(method, FunctionType)
-        for name in _by_name(method, count)[0]
+        for name in _takes(method, count).named
     }
 
 
@@ -64,17 +72,16 @@ def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) 
             f"The {role} must be a function, not {brief(function)}. "
             "Pass its name alone, without brackets after it."
         )
-    first, *rest = [*_signature(function).parameters, ""]
+    found = _takes(function, len(takes))
+    first, *rest = [*found.names, ""]
     if first == "self" and len(rest) > len(takes):
         problem = Misuse(Code.BAD_SIGNATURE, f"Remove `self`: this {role} is not in a class.")
         raise blame(problem, function, role, f"It takes just ({', '.join(takes)}).")
-    try:
-        _signature(function).bind_partial(*takes)
-    except TypeError:
+    if not found.has_room:
         number = "two arguments" if len(takes) == 2 else f"{len(takes)} arguments"
         problem = Misuse(Code.BAD_SIGNATURE, f"A {role} takes {number}: ({', '.join(takes)}).")
-        raise blame(problem, function, role, f"This one takes {_signature(function)}.") from None
-    for name, required in _by_name(function, len(takes))[0].items():
+        raise blame(problem, function, role, f"This one takes {_signature(function)}.")
+    for name, required in found.named.items():
         if required and name not in params:
             problem = Misuse(
                 Code.BAD_SIGNATURE, f"The {role} asks for {name!r}, but the run has no such param."
@@ -89,22 +96,34 @@ def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) 
     )
 
 
-def _by_name(function: Function, arguments: int) -> tuple[dict[str, bool], bool]:
-    """Whether each parameter after those arguments is required, and whether it takes any name."""
-    named, takes_any = {}, False
-    for position, parameter in enumerate(_signature(function).parameters.values()):
+def _takes(function: Function, arguments: int) -> _Takes:
+    if type(function) is not FunctionType or vars(function):  # it may wrap another function
+        return _inspected(function, arguments)
+    optional = len(function.__defaults__ or ()), *(function.__kwdefaults__ or ())
+    key = function.__code__, optional, arguments
+    if key not in _known:
+        _known[key] = _inspected(function, arguments)
+    return _known[key]
+
+
+def _inspected(function: Function, arguments: int) -> _Takes:
+    signature, named, takes_any = _signature(function), {}, False
+    for position, parameter in enumerate(signature.parameters.values()):
         if parameter.kind is parameter.VAR_KEYWORD:
             takes_any = True
         elif parameter.kind is parameter.KEYWORD_ONLY or (
             parameter.kind is parameter.POSITIONAL_OR_KEYWORD and position >= arguments
         ):
             named[parameter.name] = parameter.default is parameter.empty
-    return named, takes_any
+    try:
+        signature.bind_partial(*range(arguments))
+    except TypeError:
+        return _Takes(list(signature.parameters), False, named, takes_any)
+    return _Takes(list(signature.parameters), True, named, takes_any)
 
 
 def _signature(function: Function) -> inspect.Signature:
     try:
-        plain = isinstance(function, FunctionType)
-        return _remembered_signature(function) if plain else inspect.signature(function)
+        return inspect.signature(function)
     except ValueError:  # built-ins such as min have none
         return inspect.signature(lambda *arguments: None)

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping, MappingView
+from itertools import repeat
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +12,7 @@ from minimr.runtime.errors import Code, Misuse, brief
 # Copies that stand in for the network: what was sent cannot be changed afterwards.
 
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})  # these cannot change
+_SEQUENCES = list, tuple
 _only_atoms = ATOMS.issuperset
 
 
@@ -79,9 +81,12 @@ def same(a: Any, b: Any, relative: float = 1e-6, absolute: float = 1e-9) -> bool
     >>> same((0.1 + 0.2, ["a"]), [0.3, ("a",)]), same(float("nan"), 1.0)
     (True, False)
     """
-    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
-        pairs = zip(a, b, strict=False)
-        return len(a) == len(b) and all(same(x, y, relative, absolute) for x, y in pairs)
+    if type(a) is type(b) and type(a) in ATOMS and a == b:
+        return True
+    if type(a) is type(b) is float:
+        return math.isclose(a, b, rel_tol=relative, abs_tol=absolute)
+    if isinstance(a, _SEQUENCES) and isinstance(b, _SEQUENCES):
+        return len(a) == len(b) and all(map(same, a, b, repeat(relative), repeat(absolute)))
     if isinstance(a, Mapping) and isinstance(b, Mapping):
         return a.keys() == b.keys() and all(same(a[k], b[k], relative, absolute) for k in a)
     if isinstance(a, Real) and isinstance(b, Real):

@@ -107,7 +107,7 @@ def supplied(function, **constants):
     """A bundled function, given whatever it needs that the question does not supply."""
     parameters = inspect.signature(function).parameters.values()
     asked = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
-    defaults = {"base": 0.15, "damping": 0.85, "source": None, "rounding": 0} | constants
+    defaults = {"base": 0.15, "damping": 0.85, "source": None, "rounding": None} | constants
     assert set(asked) <= defaults.keys(), "or it would fail before it was tried"
 
     def wrapped(first, second, **params):

@@ -93,7 +93,7 @@ HOARDERS = {
 QUOTED = {
     "00": {"try-it-2": "11 pages"},
     "01": {"word-count": "3 records in, 5 out", "last-seen": "2", "turned-round": "0"},
-    "02": {"shuffled": "(1000, 104)", "averages": "mappers=2: 80.0", "loads": "926"},
+    "02": {"shuffled": "(1000, 104)", "averages": "mappers=2: 80.0", "loads": "926 ██████"},
     "03": {
         "table": "baidu  8.65   google 15.73   nefu  2.98   sina  7.23",
         "hadoop": f"google  Hadoop {HADOOP_RANKS[10]['google']}   ours 3.907447",
@@ -223,7 +223,11 @@ def test_what_is_broken_on_purpose_does_break(sitting):
 
 def test_the_figures_that_the_prose_quotes_are_in_the_output(sitting):
     for name, quoted in QUOTED[sitting.number].items():
-        assert quoted in text_of(sitting.untouched[name])
+        shown = text_of(sitting.untouched[name])
+        if len(quoted) < 6:  # something so short would be found in nearly any output
+            assert quoted in shown.replace("<Run", "\n<Run").splitlines(), name
+        else:
+            assert re.search(rf"(?<![\w.]){re.escape(quoted)}", shown), name
 
 
 def test_an_unanswered_exercise_gets_a_note(sitting):
