@@ -2,10 +2,11 @@
 
 import inspect
 import re
+from collections import Counter
 
 import pytest
 
-from autograder.questions import Case, PregelQuestion, as_pairs
+from autograder.questions import Case, MapReduceQuestion, PregelQuestion, as_pairs
 from autograder.sandbox.answer import bundle
 from autograder.trials import properties as testing
 from autograder.trials.properties import Properties
@@ -118,21 +119,37 @@ def supplied(function, **constants):
     return wrapped
 
 
+def answers(module, question, cluster):
+    """Whether a bundled algorithm has the functions that the question takes, and passes."""
+    named = vars(module) | {"until": lambda run: not run.counters["improved"], "combine": min}
+    named.setdefault("combiner", named["reducer"])
+    if not set(question.functions) <= named.keys():
+        return False
+    extra = {"variant": "classic", "last": 3, "small_change": -1, "weighted": False}
+    functions = [
+        named[role] if role in ("until", "combine") else supplied(named[role], **extra)
+        for role in question.functions
+    ]
+    failures = Properties(testing.Tester(question, bundle(functions), cluster), None).failures
+    errors = [failure.error for failure in failures if failure.error]
+    assert not any(error.code == "bad signature" or error.halted for error in errors), errors
+    return not failures
+
+
 @pytest.mark.parametrize("name", [n for n in MODELS if "job" not in MODELS[n].question.roles])
 def test_no_bundled_algorithm_answers_a_question(cluster, name):
-    question = MODELS[name].question
     for module in (words, ranking, paths, connectivity):
-        named = vars(module) | {"until": lambda run: not run.counters["improved"], "combine": min}
-        if question.functions[0] in named:
-            extra = {"variant": "classic", "last": 3, "small_change": -1, "weighted": False}
-            functions = [
-                named[role]
-                if role in ("until", "combine")
-                else supplied(named.get(role, words.reducer), **extra)
-                for role in question.functions
-            ]
-            tester = testing.Tester(question, bundle(functions), cluster)
-            assert Properties(tester, None).failures  # `mark` would also look long for a cause
+        assert not answers(module, MODELS[name].question, cluster)
+
+
+def test_a_question_that_a_bundled_algorithm_does_answer_would_be_noticed(cluster):
+    def texts(rng, size):
+        return Case([(n, " ".join(rng.choices("abcdefgh", k=3))) for n in range(size)])
+
+    def counts(records):
+        return Counter(word for _, line in records for word in line.split())
+
+    assert answers(words, MapReduceQuestion("Words", "Count.", counts, {"texts": texts}), cluster)
 
 
 @every_question
