@@ -14,7 +14,7 @@ ROUNDS_OF_A_MISTAKE = 12  # that are compared, since a mistaken job may never se
 
 @dataclass(frozen=True)
 class Score:
-    """The `share` of the marks, and the row of the scheme that gave it. See also `Properties`.
+    """The `share` of the marks, and the sentence that says why. See also `Properties`.
 
     The `failures` come in the order in which they matter. `starred` has the lines that the question
     is about.

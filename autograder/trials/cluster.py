@@ -1,4 +1,4 @@
-"""The two sandboxes in which a student's functions run. Neither sees all the data."""
+"""The two sandboxes in which a student's functions run."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence

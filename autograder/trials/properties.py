@@ -41,12 +41,12 @@ class Tester:
             raise Stopped(GARBLED)
 
     def attempt(self, trial: Trial) -> Outcome:
-        outcome = self._attempt(trial)
+        outcome = self._run(trial)
         if outcome.error and outcome.error.kind == Halt.IDLE:
-            return self._attempt(trial)  # only the wall clock ran out: maybe the machine's fault
+            return self._run(trial)  # only the wall clock ran out: maybe the machine's fault
         return outcome
 
-    def _attempt(self, trial: Trial) -> Outcome:
+    def _run(self, trial: Trial) -> Outcome:
         question, cluster = self.question, self.cluster
         outcome = Outcome(self, trial, params=trial.case.params)
         usual_seconds, cluster.printed = cluster.seconds, ""
@@ -56,7 +56,7 @@ class Tester:
             other = question.case(
                 trial.kind or next(iter(question.inputs)), _EARLIER_SIZE, "earlier"
             )
-            self._attempt(Trial(other, replace(trial.conditions, second_run=False)))
+            self._run(Trial(other, replace(trial.conditions, second_run=False)))
         elif trial.conditions.memory == "shared":
             cluster.reload()
         try:
@@ -115,9 +115,10 @@ COMBINERS = (
 
 
 class Properties:
-    """`held` says of each line True, False, or None if it was not tried.
+    """Making this runs all the trials. Then `held` says of each line True or False.
 
-    `excused` has the lines that held only once a faulty part was left out.
+    A line that was not tried has None. `excused` has the lines that held only once a faulty part
+    was left out.
     """
 
     def __init__(self, tester: Tries, seed: str | None, edit: int | None = None) -> None:
@@ -255,7 +256,10 @@ class Properties:
         return outcome
 
     def _attempt(self, trial: Trial) -> Outcome:
-        """How the trial goes. A pass in one go is enough, and a failure is tried task by task."""
+        """How the trial goes. A plain one is first run whole in one sandbox, which is quick.
+
+        If it fails there, it is run again task by task, and that result counts.
+        """
         now = replace(trial.conditions, edit=self.edit, **self.allowed)
         if not self.works_apart:
             now = replace(now, machines=2)
