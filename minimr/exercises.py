@@ -1,9 +1,11 @@
 """The lessons' instant checks, and a way to show an error that was made on purpose."""
 
 import dis
+import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass
 from numbers import Real
@@ -27,6 +29,8 @@ _LOOKS: dict[Status, tuple[str, str]] = {
 }
 _WIDTH = 88
 _LONGEST = 1_500  # characters shown of any one value
+_PRINTED_LINES = 5  # shown of what an answer prints
+_VALIDATE_WIDTH = 82  # `nbgrader validate` cuts off longer lines
 _MOST_STEPS = 1_000_000  # that one case may take; a right answer needs some thousands
 _RUN_ABOVE = "Choose Run ▸ Run All Above Selected Cell, and then run this cell again."
 
@@ -57,6 +61,46 @@ class Verdict:
         )
 
 
+class NotPassed(MinimrError):
+    """A verdict that is not right, as an error, which is all that `nbgrader validate` reports."""
+
+    def _render_traceback_(self) -> list[str]:
+        lines = str(self).splitlines()
+        return [fill(line, _VALIDATE_WIDTH, subsequent_indent=" " * 9) for line in lines]
+
+
+class _Passed(Verdict):
+    """Prints itself, because nbgrader warns about a cell's result that is not a number."""
+
+    def _ipython_display_(self) -> None:
+        print(self)
+
+
+class _Printed(io.TextIOBase):
+    """Keeps the beginning of what is written to it, and only counts the rest."""
+
+    def __init__(self) -> None:
+        self._kept = ""
+        self._finished_lines = 0
+        self._is_inside_a_line = False
+
+    def write(self, text: str) -> int:
+        if text:
+            self._kept += text[: _LONGEST + 1 - len(self._kept)]
+            self._finished_lines += text.count("\n")
+            self._is_inside_a_line = not text.endswith("\n")
+        return len(text)
+
+    def first_lines(self) -> str:
+        """The first few lines, and how many there were in all if some are left out."""
+        lines = _cut(self._kept).splitlines()[:_PRINTED_LINES]
+        shown = [line if len(line) <= _WIDTH else line[:_WIDTH] + " …" for line in lines]
+        total = self._finished_lines + self._is_inside_a_line
+        if total > len(shown):
+            shown.append(f"… ({total:,} lines in all)")
+        return "\n".join(shown)
+
+
 def needs(*names: str) -> None:
     """End the cell with advice if the notebook lacks any of these, as it does the next day."""
     notebook = sys._getframe(1).f_globals
@@ -65,12 +109,18 @@ def needs(*names: str) -> None:
 
 
 def check(
-    answer: Any, cases: Iterable[tuple[Any, Any]], using: Callable[[Any], Any] | None = None
+    answer: Any,
+    cases: Iterable[tuple[Any, Any]],
+    using: Callable[[Any], Any] | None = None,
+    *,
+    how: str = "",
 ) -> Verdict:
-    """The verdict on the first (input, expected) case that fails, or else a tick.
+    """The verdict on the first (input, expected) case that fails, or else "Right".
 
     Each input goes to `using`, which puts the answer to work, or else to the answer itself.
+    `how` tells the student what `using` does, and is shown with a case that fails.
     An answer made of several functions is a tuple of them.
+    The first lines that the answer prints are shown in the verdict, and the rest are dropped.
 
     >>> check(abs, [(-2, 2), (3, -3)])
     ✗ Not yet.
@@ -79,24 +129,48 @@ def check(
     got      3
     """
     if _is_blank(answer):
-        return Verdict("unanswered")
-    verdicts = (_try_case(using or answer, given, expected) for given, expected in cases)
-    return next((each for each in verdicts if each.status != "right"), Verdict("right"))
+        return _reported(Verdict("unanswered"))
+    printed_when_right = ""
+    for given, expected in cases:
+        output = _Printed()
+        with redirect_stdout(output), redirect_stderr(output):
+            verdict = _try_case(using or answer, given, expected, how)
+        if verdict.status != "right":
+            return _reported(_with_printed(verdict, output.first_lines()))
+        printed_when_right = printed_when_right or output.first_lines()
+    return _reported(_with_printed(Verdict("right"), printed_when_right))
 
 
-def _try_case(function: Callable[[Any], Any], given: Any, expected: Any) -> Verdict:
-    case = ("input", _shown(given)), ("expected", _shown(expected))
+def _with_printed(verdict: Verdict, printed: str) -> Verdict:
+    return Verdict(verdict.status, (*verdict.details, ("printed", printed))) if printed else verdict
+
+
+def _reported(verdict: Verdict) -> Verdict:
+    """The verdict. Only under `nbgrader validate`, one that is not right is raised instead."""
+    if os.environ.get("NBGRADER_EXECUTION") != "validate":
+        return verdict
+    if verdict.status != "right":
+        raise NotPassed(repr(verdict))
+    return _Passed(verdict.status, verdict.details)
+
+
+def _try_case(function: Callable[[Any], Any], given: Any, expected: Any, how: str) -> Verdict:
+    case = [("input", _shown(given)), ("expected", _shown(expected))]
+    if how:
+        case.insert(0, ("test", _wrapped(how)))
     try:
         with StepLimit(_MOST_STEPS) as limit:
             got = function(deepcopy(given))
     except Exception as error:
         if type(error.__cause__ or error) is not NameError:
             return Verdict("wrong", (*case, ("error", _described(error))))
-        advice = _wrapped(f"If that name is spelt rightly, a cell above defines it. {_RUN_ABOVE}")
+        advice = _wrapped(
+            f"If you typed that name correctly, a cell above defines it. {_RUN_ABOVE}"
+        )
         return Verdict("unchecked", (("error", _described(error)), ("try", advice)))
     if limit.stopped_at:
         why = f"It went on and on. Is this line in a loop that never ends?\n{limit.stopped_at}"
-        return Verdict("unchecked", (case[0], ("stopped", why)))
+        return Verdict("unchecked", (*case, ("stopped", why)))
     if same(got, expected, relative=1e-9, absolute=1e-6):
         return Verdict("right")
     return Verdict("wrong", (*case, ("got", _shown(got))))
@@ -113,11 +187,11 @@ def check_value(answer: Any, expected: Any, within: float = 1e-6, *, hint: str =
     hint     Count the repeats too.
     """
     if _is_blank(answer):
-        return Verdict("unanswered")
+        return _reported(Verdict("unanswered"))
     if same(answer, expected, relative=1e-9, absolute=within):
-        return Verdict("right")
+        return _reported(Verdict("right"))
     got = "got", _shown(answer) + _how_it_misses(answer, expected)
-    return Verdict("wrong", (got, ("hint", _wrapped(hint))) if hint else (got,))
+    return _reported(Verdict("wrong", (got, ("hint", _wrapped(hint))) if hint else (got,)))
 
 
 def _how_it_misses(answer: Any, expected: Any) -> str:

@@ -1,10 +1,12 @@
 import math
+import sys
+import tracemalloc
 from contextlib import suppress
 
 import pytest
 
 from minimr import InputError, Job
-from minimr.exercises import check, check_value, expect_error
+from minimr.exercises import NotPassed, check, check_value, expect_error
 
 
 def blank(key, value): ...
@@ -128,6 +130,80 @@ def branches(depth):
 @pytest.mark.parametrize("answer", [swallows_everything, branches])
 def test_so_is_a_loop_with_a_bare_except_and_recursion_with_no_loop(answer):
     assert "went on and on" in repr(check(answer, [(99, 0)]))
+
+
+def test_a_failing_case_says_how_the_answer_was_used():
+    verdict = check(double, [([1, 2], 7)], using=lambda xs: sum(map(double, xs)), how="Added up.")
+    assert repr(verdict).splitlines()[1:4] == [
+        "test     Added up.",
+        "input    [1, 2]",
+        "expected 7",
+    ]
+
+
+def test_an_endless_loop_that_prints_leaves_a_short_verdict_and_nothing_else(capsys):
+    def chatter(number):
+        while True:
+            print("line", number)
+            number += 1
+
+    lines = repr(check(chatter, [(0, 7)])).splitlines()
+    assert capsys.readouterr() == ("", "")
+    assert lines[1:3] == ["input    0", "expected 7"]
+    assert "never ends" in lines[3]
+    assert [line[9:] for line in lines[-6:-1]] == [f"line {number}" for number in range(5)]
+    assert lines[-1].endswith("lines in all)")
+    assert len(lines) < 15
+
+
+def test_only_what_the_failing_case_printed_is_shown_even_from_inside_a_job(capsys):
+    def mapper(_, word):
+        print("got", word, file=sys.stderr)
+        yield word, 1
+
+    cases = [("a", [("a", 1)]), ("b", [])]
+    verdict = check(mapper, cases, using=lambda word: Job(mapper).run([(0, word)]).output)
+    assert verdict.details[-1] == ("printed", "got b")
+    print("afterwards")
+    assert capsys.readouterr() == ("afterwards\n", "")
+
+
+def test_a_right_answer_may_print():
+    assert repr(check(print, [("hello", None)])) == "✓ Right.\nprinted  hello"
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_what_an_answer_prints_does_not_fill_the_memory(end):
+    def flood(times):
+        for _ in range(times):
+            print("x" * 100_000, end=end)
+
+    tracemalloc.start()
+    try:
+        verdict = check(flood, [(1_000, None)])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 5_000_000  # of the 100 MB that were printed
+    assert len(repr(verdict)) < 200
+
+
+@pytest.mark.parametrize(
+    ("run_check", "said"),
+    [
+        (lambda: check(blank, [(1, 2)]), "Not answered yet"),
+        (lambda: check(double, [(1, 3)]), "expected 3"),
+        (lambda: check_value(..., 2), "Not answered yet"),
+        (lambda: check_value(1, 2), "too low"),
+    ],
+)
+def test_a_verdict_is_raised_only_under_nbgrader_validate(run_check, said, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    assert said in repr(run_check())
+    monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
+    with pytest.raises(NotPassed, match=said):
+        run_check()
+    assert check(double, [(1, 2)]).status == check_value(2, 2).status == "right"
 
 
 def test_a_students_text_stays_text():

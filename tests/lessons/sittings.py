@@ -30,6 +30,12 @@ def folded_answers(path):
     }
 
 
+def defined_names(source):
+    """The names that a cell leaves in the notebook."""
+    symbols = symtable.symtable(source, "cell", "exec").get_symbols()
+    return {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
+
+
 def free_names(source):
     """The names that a cell uses and does not define."""
     cell = symtable.symtable(source, "cell", "exec")
@@ -37,8 +43,7 @@ def free_names(source):
     for table in tables:
         tables += table.get_children()
         used |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
-    own = {s.get_name() for s in cell.get_symbols() if s.is_assigned() or s.is_imported()}
-    return used - own - vars(builtins).keys()
+    return used - defined_names(source) - vars(builtins).keys()
 
 
 def verdict_of(check, notebook):

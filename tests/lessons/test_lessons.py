@@ -13,15 +13,22 @@ from urllib.request import ProxyHandler, build_opener
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbgrader.nbgraderformat import read as read_as_nbgrader
 from playwright.sync_api import expect
 from pytest import approx
 
-from minimr import Job
 from minimr.lab import lessons_folder
 from minimr.views import PRESETS
 from tests.browser import IN_BROWSER, chromium, lab  # noqa: F401
 from tests.cases import HADOOP_RANKS, HADOOP_TOTAL_PR
-from tests.lessons.sittings import LESSONS, folded_answers, free_names, sources, verdict_of
+from tests.lessons.sittings import (
+    LESSONS,
+    defined_names,
+    folded_answers,
+    free_names,
+    sources,
+    verdict_of,
+)
 from tests.views.pages import data_in, networkx_ranks, ranks_on
 
 # For each exercise, a slip that a student might make: (in the folded answer, in its place).
@@ -96,13 +103,13 @@ QUOTED = {
     "02": {"shuffled": "(1000, 104)", "averages": "mappers=2: 80.0", "loads": "926 ██████"},
     "03": {
         "table": "baidu  8.65   google 15.73   nefu  2.98   sina  7.23",
-        "hadoop": f"google  Hadoop {HADOOP_RANKS[10]['google']}   ours 3.907447",
+        "hadoop": f"google  Hadoop {HADOOP_RANKS[10]['google']}   ours 3.9074476",
     },
     "04": {"mended": "{'A': 0.3, 'B': 0.7}", "lab-totals": str(HADOOP_TOTAL_PR)},
     "05": {"hasty": "'c': 6", "cost": "19\nrecords shuffled 5500\nimprovements     99"},
     "06": {"largest": "4 supersteps", "town": "360", "tree": "(2001, 11, '100:50:25:12:6:3:1')"},
     "07": {
-        "traffic": "(local=2, remote=4)\ncombined Traffic(local=1, remote=1)",
+        "traffic": "Traffic(local=2, remote=4)\ncombined Traffic(local=1, remote=1)",
         "miscount": "[6, 1]",
         "race-ranks": "'MapReduce': 280",
     },
@@ -221,13 +228,29 @@ def test_what_is_broken_on_purpose_does_break(sitting):
         assert ("as planned" in text_of(sitting.untouched.get(name, []))) == planned, name
 
 
+def is_quoted_from(quoted, shown):
+    if len(quoted) < 6:  # something so short would be found in nearly any output
+        return quoted in shown.replace("<Run", "\n<Run").splitlines()
+    return bool(re.search(rf"(?<![\w.]){re.escape(quoted)}(?![.,]?\d)", shown))
+
+
+@pytest.mark.parametrize(
+    ("quoted", "shown"),
+    [
+        ("2", "12"),
+        ("True", "False\nTrue story"),
+        ("4 supersteps", "14 supersteps"),
+        ("'c': 6", "{'c': 60}"),
+        ("'c': 6", "{'c': 6.5}"),
+    ],
+)
+def test_a_part_of_another_figure_does_not_count_as_the_quoted_one(quoted, shown):
+    assert not is_quoted_from(quoted, shown)
+
+
 def test_the_figures_that_the_prose_quotes_are_in_the_output(sitting):
     for name, quoted in QUOTED[sitting.number].items():
-        shown = text_of(sitting.untouched[name])
-        if len(quoted) < 6:  # something so short would be found in nearly any output
-            assert quoted in shown.replace("<Run", "\n<Run").splitlines(), name
-        else:
-            assert re.search(rf"(?<![\w.]){re.escape(quoted)}", shown), name
+        assert is_quoted_from(quoted, text_of(sitting.untouched[name])), name
 
 
 def test_an_unanswered_exercise_gets_a_note(sitting):
@@ -242,10 +265,79 @@ def test_a_likely_slip_fails_its_check(sitting):
     assert verdicts(sitting, sitting.slipped) == dict.fromkeys(sitting.exercises, "✗")
 
 
+EXERCISES = [(lesson, name) for lesson, path in LESSONS.items() for name in folded_answers(path)]
+
+
+@pytest.mark.parametrize(("lesson", "name"), EXERCISES)
+def test_a_check_and_a_right_answer_need_only_the_exercises_own_cell(lesson, name):
+    cells = sources(LESSONS[lesson])
+    exercise, check = cells[f"exercise-{name}"], cells[f"check-{name}"]
+    solved = f"{exercise}\n{folded_answers(LESSONS[lesson])[name]}"
+    assert free_names(check) <= defined_names(exercise)
+    assert free_names(solved) == set()
+    notebook = {}
+    exec(solved, notebook)
+    assert verdict_of(check, notebook).status == "right"
+
+
+@pytest.mark.parametrize("path", LESSONS.values(), ids=list(LESSONS))
+def test_a_check_overwrites_none_of_the_lessons_names(path):
+    of_checks, of_lesson = set(), set()
+    for cell in nbformat.read(path, 4).cells:
+        if cell.cell_type == "code" and not cell.source.startswith("%%"):
+            names = of_checks if cell.id.startswith("check-") else of_lesson
+            names |= defined_names(cell.source)
+    assert of_checks <= {"needs", "check_exercise"}
+    assert of_checks & of_lesson == set()
+
+
+@pytest.mark.parametrize(
+    ("lesson", "name", "data"),
+    [
+        ("02", "engine", "the combiner adds up"),
+        ("06", "parcels", "'values': {'a': 'book', 'b': 'kite', 'c': 'drum'}"),
+        ("07", "engine", "sends 'hello'"),
+        ("10", "winners", "('mile', 'bob', 251)"),
+        ("11", "transposed", "((1, 1), 7)"),
+        ("12", "totals", r"'c\t10'"),
+    ],
+)
+def test_a_failing_check_shows_the_data_that_the_expected_result_comes_from(lesson, name, data):
+    cells, notebook = sources(LESSONS[lesson]), {}
+    slip = SLIPS.get(name) or SLIPS[f"{name} {lesson}"]
+    exec(cells[f"exercise-{name}"], notebook)
+    exec(folded_answers(LESSONS[lesson])[name].replace(*slip), notebook)
+    verdict = verdict_of(cells[f"check-{name}"], notebook)
+    assert {"input", "expected"} <= dict(verdict.details).keys()
+    assert data in " ".join(repr(verdict).split())
+
+
+@pytest.mark.parametrize(("lesson", "name"), EXERCISES)
+def test_nbgrader_knows_every_check_as_a_test(lesson, name):
+    cells = {cell.id: cell for cell in read_as_nbgrader(str(LESSONS[lesson]), 4).cells}
+    assert cells[f"check-{name}"].metadata.nbgrader.grade
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [("...", "○ Not answered yet"), ("4", "4, which is too low"), ("6", "passes all the tests")],
+)
+def test_nbgrader_validate_reports_the_verdict(answer, said, tmp_path):
+    notebook = nbformat.read(LESSONS["00"], 4)
+    (exercise,) = (cell for cell in notebook.cells if cell.id == "exercise-words")
+    exercise.source = f"words = {answer}"
+    nbformat.write(notebook, tmp_path / "lesson.ipynb")
+    command = ["nbgrader", "validate", "lesson.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
+    assert said in done.stdout
+    assert ("VALIDATION FAILED" in done.stdout) == (answer != "6")
+    assert "partial credit" not in done.stderr
+
+
 @pytest.mark.parametrize(("lesson", "name"), HOARDERS)
 def test_an_answer_that_keeps_everything_in_memory_is_told_so(lesson, name):
     answer, told = HOARDERS[lesson, name]
-    notebook = {"Job": Job}
+    notebook = {}
     exec(answer, notebook)
     verdict = verdict_of(sources(LESSONS[lesson])[f"check-{name}"], notebook)
     assert (verdict.status, told in repr(verdict)) == ("wrong", True)

@@ -44,6 +44,17 @@ def test_pagerank_under_madoop_reaches_hadoops_numbers(tmp_path):
     assert ranks == approx(HADOOP_RANKS[10], abs=1e-5)
 
 
+def test_scripts_written_on_windows_get_the_line_ends_of_linux(tmp_path):
+    scripts = [name for name, source in CELLS.items() if source.startswith("%%writefile")]
+    for name in scripts:
+        (tmp_path / f"{name}.py").write_text(CELLS[name].partition("\n")[2], newline="\r\n")
+    exec(CELLS["line-ends"], {"folder": tmp_path})
+    for name in scripts:
+        assert list(CELLS).index(name) < list(CELLS).index("line-ends")
+        written = (tmp_path / f"{name}.py").read_bytes()
+        assert written.startswith(b"#!/usr/bin/env python3\n") and b"\r" not in written
+
+
 def test_the_spark_cells_reach_minimrs_numbers(tmp_path, monkeypatch):
     pytest.importorskip("pyspark", reason="the spark extra is not installed")
     monkeypatch.setenv("TMPDIR", os.fspath(tmp_path))
