@@ -289,3 +289,24 @@ def lab(chromium: Browser) -> Iterator[Lab]:
     yield each
     problems = each.close()
     assert not problems, problems
+
+
+def violations(page: Page, within: str = "html") -> list[str]:
+    """What axe-core finds wrong. In a part of a page, it skips its rules for whole pages."""
+    page.evaluate(
+        (Path(__file__).parents[1] / "node_modules/axe-core/axe.min.js").read_text("utf-8")
+    )
+    found = page.evaluate(
+        """async within => {
+            const standards = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"];
+            const rules = { "label-content-name-mismatch": { enabled: true } };
+            const options = within === "html" ? { rules } : { runOnly: standards, rules };
+            return (await axe.run(within, options)).violations;
+        }""",
+        within,
+    )
+    return [
+        f"{each['id']}: {node['html'][:150]} {node['failureSummary'][:250]}"
+        for each in found
+        for node in each["nodes"]
+    ]

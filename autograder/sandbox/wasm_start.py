@@ -14,7 +14,7 @@ _PRELOADED = (
     *("autograder.sandbox.cells", "autograder.inputs"),
     *("IPython.core.magics", "IPython.core.completer", "IPython.display"),
     *("IPython.core.application", "IPython.core.completerlib", "IPython.core.logger", "bdb"),
-    *("IPython.core.oinspect", "importlib.readers", "minimr.views.flow.view"),
+    *("IPython.core.oinspect", "importlib.readers", "minimr.views.flow.live"),
     *("minimr.algorithms", "minimr.views.display", "minimr.views.stills", "jinja2"),
     *("autograder.checker", "autograder.causes", "autograder.trials"),
 )

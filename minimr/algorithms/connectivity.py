@@ -25,6 +25,7 @@ def smaller(*names: Any) -> Any:
 
 
 Offer = tuple[Any, tuple[Any, ...]]  # a label, and the vertices that ask for one in return
+_OFFER = "(a label, the vertices that ask for one in return)"
 
 
 def merged(a: Offer, b: Offer) -> Offer:
@@ -111,9 +112,11 @@ def components(
         program = Pregel(compute, merged if combine else None)
         labels = {name: name for name in edges}
         run = program.run(edges, labels, max_steps=rounds, progress=progress, **options)
+        run.legend = f"A value is a label. A message is {_OFFER}."
         return Answer(edges, run.values, run)
     pairs: list[Pair] = [(name, (name, list(edges[name]), [])) for name in edges]
     until = reporting(progress, lambda run: run.counters["changed"] == 0)
     job = Job(mapper, reducer, combiner if combine else None)
     runs = job.iterate(pairs, rounds, until, **options)
+    runs.legend = f"A vertex has (label, neighbours, others to tell). An offer is {_OFFER}."
     return Answer(edges, {name: label for name, (label, *_) in runs.output}, runs)

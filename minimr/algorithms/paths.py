@@ -22,6 +22,7 @@ from minimr.runtime.vocabulary import Pair
 Route = tuple[float, int, Any]
 NO_ROUTE: Route = (math.inf, 0, None)
 START: Route = (0.0, 0, None)
+_ROUTE = "(distance, hops, the vertex before)"
 Rounding = dict[Any, float] | None  # by vertex; see `_rounding`
 
 
@@ -134,11 +135,13 @@ def shortest_paths(
     if engine == "pregel":
         program = Pregel(compute, better if combine else None)
         run = program.run(edges, NO_ROUTE, given, rounds + 1, progress=progress, **options)
+        run.legend = f"A value or a message is a route: {_ROUTE}."
         return Paths(edges, run.values, run)
     pairs = [(v, (START if v == source else NO_ROUTE, v == source, edges[v])) for v in edges]
     until = reporting(progress, lambda run: run.counters["improved"] == 0)
     job = Job(mapper, reducer, combiner if combine else None)
     runs = job.iterate(pairs, rounds, until, given, **options)
+    runs.legend = f"A route is {_ROUTE}. A vertex has (its route, whether that is new, its edges)."
     return Paths(edges, {name: node[0] for name, node in runs.output}, runs)
 
 

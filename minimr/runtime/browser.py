@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 SECONDS = 20
-MOST_WRITES = 20_000  # to the output, in one cell. Each is a message that the page has to draw
+MOST_WRITES = 2_000  # to the output, in one cell. Each is a message that the page has to draw
+_A_SCREENFUL = 60
+_writes = {"this cell": 0}
 
 _LACKING = {
     "needs real processes, which a browser does not have": (
@@ -29,6 +31,11 @@ def allow(seconds: float) -> None:
     _watch().patience = 1_000 * seconds
 
 
+def is_watching() -> bool:
+    """Whether this is the site's kernel."""
+    return bool(_watch.cache_info().currsize)
+
+
 class Alarm:
     """Calls `handler`, as for a signal, if the block takes more than so many seconds."""
 
@@ -37,6 +44,9 @@ class Alarm:
 
     def __enter__(self) -> None:
         self._before = signal.signal(signal.SIGUSR1, self._ring)
+        self.restart()
+
+    def restart(self) -> None:
         _watch().ringIn(1_000 * self.seconds)
 
     def __exit__(self, *error: object) -> None:
@@ -60,6 +70,10 @@ def _watch() -> Any:
 
 
 def _stop(number: int, frame: Any) -> None:
+    from IPython.display import clear_output
+
+    if _writes["this cell"] > _A_SCREENFUL:  # which would hide the explanation
+        clear_output()
     print(
         f"This was stopped, as it had {_watch().reason}. Is there a loop that never ends? "
         "Your work is safe.\nIf it only needs longer, first run: "
@@ -72,18 +86,16 @@ def _stop(number: int, frame: Any) -> None:
 def _limit_output(shell: Any) -> None:
     """A loop that prints would freeze the page long before its time was up."""
     stream: Any = sys.modules["pyodide_kernel.display"].LiteStream
-    write, writes = stream.write, 0
+    write = stream.write
 
     def limited(self: Any, text: str) -> Any:
-        nonlocal writes
-        writes += 1
+        writes = _writes["this cell"] = _writes["this cell"] + 1
         if writes == MOST_WRITES:
             write(self, "\n[The rest of what this cell prints is left out.]\n")
         return write(self, text) if writes < MOST_WRITES or self.name == "stderr" else len(text)
 
     def start_again(cell: object) -> None:
-        nonlocal writes
-        writes = 0
+        _writes["this cell"] = 0
 
     stream.write = limited
     shell.events.register("pre_run_cell", start_again)

@@ -22,6 +22,7 @@ from minimr.runtime.errors import (
     blame,
     brief,
     need_count,
+    outdated,
 )
 from minimr.runtime.files import Lines, Path
 from minimr.runtime.params import checked_params
@@ -86,6 +87,8 @@ class Driver:
         run_round: Function,
     ) -> None:
         require_sound_job(job)
+        if warning := outdated(job.mapper, job.reducer, job.combiner, job.partitioner):
+            print(f"{warning} Run the cell that makes the Job again.")
         self.job, self.options = job, options
         self.split, self.run_round = split, run_round
         tasks = {"map": options.mappers, "reduce": options.reducers if job.reducer else 0}

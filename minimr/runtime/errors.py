@@ -3,6 +3,7 @@
 import linecache
 import os
 import reprlib
+import sys
 import sysconfig
 from collections.abc import Iterator
 from enum import StrEnum
@@ -189,3 +190,26 @@ def _paused_frames(generator: Any) -> Iterator[tuple[FrameType, int]]:
     while frame := getattr(generator, "gi_frame", None):
         yield frame, frame.f_lineno
         generator = generator.gi_yieldfrom
+
+
+def outdated(*functions: Any) -> str:
+    """A sentence about those of the functions that the notebook has since defined anew, or ""."""
+    notebook = vars(sys.modules["__main__"]) if "IPython" in sys.modules else {}
+    changed = [
+        name
+        for each in functions
+        if getattr(each, "__module__", "") == "__main__"
+        and _code_of(notebook.get(name := getattr(each, "__qualname__", ""), each))
+        != _code_of(each)
+    ]
+    if not changed:
+        return ""
+    names = " and ".join(dict.fromkeys(changed))
+    return f"You have changed {names}, but this uses the earlier version."
+
+
+def _code_of(function: Any) -> Any:
+    """Running a function's cell again, unchanged, gives equal code."""
+    if isinstance(function, type):
+        return {name: getattr(each, "__code__", None) for name, each in vars(function).items()}
+    return getattr(function, "__code__", None)

@@ -1,13 +1,17 @@
 """Stopping a function that emits without end, or loops without end."""
 
 import dis
+import math
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Set
 from itertools import chain
 from types import FrameType
 from typing import Any
 
+from minimr.runtime import browser
 from minimr.runtime.errors import Code, Misuse, Place, is_library
 from minimr.runtime.values import ATOMS
 
@@ -129,3 +133,49 @@ class StepLimit:
             self.stopped_at = Place(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
             raise _Stop(self._watch_again)
         return self._on_step
+
+
+# Stopping code by the clock, where tracing each of its steps would be too slow.
+
+
+class Watchdog:
+    """Interrupts the block if it computes for so many seconds between two calls of `reset`."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.has_barked = seconds, False
+        self._deadline = math.inf
+        self._is_over = threading.Event()
+        self._alarm = browser.Alarm(seconds, self._bark) if browser.is_watching() else None
+
+    def __enter__(self) -> "Watchdog":
+        if self._alarm:
+            self._alarm.__enter__()
+        elif sys.platform != "emscripten":  # which has no threads
+            watched = threading.get_ident()
+            threading.Thread(target=self._watch, args=[watched], daemon=True).start()
+        self.reset()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._is_over.set()
+        if self._alarm:
+            self._alarm.__exit__()
+
+    def reset(self) -> None:
+        self._deadline = time.process_time() + self.seconds
+        if self._alarm:
+            self._alarm.restart()
+
+    def _watch(self, thread: int) -> None:
+        import ctypes
+
+        while not self._is_over.wait(0.02):
+            if time.process_time() > self._deadline:
+                self.has_barked = True
+                self.reset()  # code that catches the interruption is interrupted again
+                interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                interrupt(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
+
+    def _bark(self, signal: int, frame: object) -> None:
+        self.has_barked = True
+        raise KeyboardInterrupt

@@ -55,6 +55,11 @@ def named_params(function: Function, arguments: int) -> set[str]:
     }
 
 
+def second_parameter(function: Function) -> str:
+    """What a reducer calls its values, or "" if it has no name for them."""
+    return "".join(_takes(function, 2).names[1:2])
+
+
 def asks_for(function: Any, params: Params) -> bool:
     """Whether a mapper or reducer, which may be a class, would be given any of the params."""
     if not callable(function):

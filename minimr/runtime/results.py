@@ -17,7 +17,9 @@ Line = Callable[[Any, Any], str]  # writes a pair as a line
 
 
 class Shown:
-    """As a cell's last line, a run shows itself."""
+    """As a cell's last line, a run shows itself. Its `legend` may say what its values mean."""
+
+    legend = ""
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         from minimr.views import show

@@ -62,8 +62,8 @@ class Call(NamedTuple):
 class Log:
     """The calls that one task attempt made to one function, for as long as the budget lasts.
 
-    `cleanup` has what the task's object emitted at the end. With an infinite budget, which is how
-    the checker asks, even the largest values are kept whole.
+    The function `remembers` if it is an object, and `cleanup` has what it emitted at the end. With
+    an infinite budget, which is how the checker asks, even the largest values are kept whole.
     """
 
     budget: float
@@ -71,6 +71,7 @@ class Log:
     cleanup: list[Pair] = field(default_factory=list)
     size: float = 0
     complete: bool = True
+    remembers: bool = False
 
     def keep(self, value: Any) -> Any:
         """A copy of `value` as it is now. Ten items inside a value count as one more record."""
@@ -133,7 +134,8 @@ class Task:
 class Record(NamedTuple):
     """A pair at one stage. `sources` are positions in the previous stage of what made it.
 
-    What a task's `cleanup` emitted comes from all that the task was given.
+    An object can remember records from one call to the next. So what it emits may have come from
+    `any_of` the records that it has been given so far, and all of those are its sources.
     """
 
     key: Any
@@ -141,6 +143,7 @@ class Record(NamedTuple):
     task: int
     sources: tuple[int, ...] = ()
     cleanup: bool = False
+    any_of: bool = False
 
 
 @dataclass(frozen=True)
@@ -179,17 +182,18 @@ class Trace:
         for task, log in self._logs("mapper"):
             first = len(given)
             for call in log.calls:
-                mapped += [Record(k, v, task, (len(given),)) for k, v in call.emitted]
                 given.append(Record(call.key, call.given, task))
+                mapped += _emitted(task, log, call, [len(given) - 1], range(first, len(given)))
             mapped += _cleanup(task, log, range(first, len(given)))
         return given, mapped
 
     def _combine_stage(self, mapped: list[Record]) -> list[Record]:
         positions, combined = _by_task_and_key(mapped), list[Record]()
         for task, log in self._logs("combiner"):
+            so_far: list[int] = []
             for call in log.calls:
-                sources = tuple(positions[task, call.key])
-                combined += [Record(k, v, task, sources) for k, v in call.emitted]
+                so_far += positions[task, call.key]
+                combined += _emitted(task, log, call, positions[task, call.key], so_far)
             combined += _cleanup(task, log, (n for n, r in enumerate(mapped) if r.task == task))
         return combined
 
@@ -204,8 +208,8 @@ class Trace:
                     waiting = unread[map_task, call.key]
                     origin = (waiting.pop(0),) if waiting else ()
                     shuffled.append(Record(call.key, value, task, origin))
-                group = tuple(range(first, len(shuffled)))
-                output += [Record(k, v, task, group) for k, v in call.emitted]
+                group, so_far = range(first, len(shuffled)), range(first_of_task, len(shuffled))
+                output += _emitted(task, log, call, group, so_far)
             output += _cleanup(task, log, range(first_of_task, len(shuffled)))
         return shuffled, output
 
@@ -213,9 +217,17 @@ class Trace:
         return [(t.number, t.logs[role]) for t in self.tasks if role in t.logs and not t.crashed]
 
 
+def _emitted(
+    task: int, log: Log, call: Call, own: Iterable[int], so_far: Iterable[int]
+) -> list[Record]:
+    """What a call emitted. It was given its `own` records, and the task those `so_far`."""
+    sources = tuple(so_far if log.remembers else own) if call.emitted else ()
+    return [Record(key, value, task, sources, any_of=log.remembers) for key, value in call.emitted]
+
+
 def _cleanup(task: int, log: Log, given: Iterable[int]) -> list[Record]:
     sources = tuple(given) if log.cleanup else ()
-    return [Record(key, value, task, sources, cleanup=True) for key, value in log.cleanup]
+    return [Record(k, v, task, sources, cleanup=True, any_of=True) for k, v in log.cleanup]
 
 
 def _by_task_and_key(records: list[Record]) -> dict[tuple[int, Any], list[int]]:

@@ -19,6 +19,7 @@ from minimr.runtime.errors import (
     ShortErrors,
     blame,
     need_count,
+    outdated,
 )
 from minimr.runtime.graphs import Adjacency
 from minimr.runtime.keys import partition
@@ -200,6 +201,8 @@ class Workers:
         checkpoint_every: int | None,
         crash: Crashes,
     ) -> None:
+        if warning := outdated(program.compute, program.combine):
+            print(f"{warning} Run the cell that makes the Pregel again.")
         self.program, self.params, self.count = program, checked_params(params), count
         self.max_steps = GUARD if max_steps is None else max_steps
         need_count("workers", count)

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from minimr.runtime.errors import Code, InputError, Misuse, blame, brief
 from minimr.runtime.keys import stable_hash
 from minimr.runtime.limits import FIRST_BATCH, Gauge
-from minimr.runtime.params import bind
+from minimr.runtime.params import bind, second_parameter
 from minimr.runtime.trace import Log
 from minimr.runtime.values import ATOMS, copied
 from minimr.runtime.vocabulary import Function, Pair, Params
@@ -48,6 +48,7 @@ class Wrapper:
         self.calls = self.emitted = 0
         self._keys_given: set[Any] = set()  # a combiner's
         each_record, self._cleanup = _set_up(function, role, params)
+        log.remembers = not inspect.isfunction(getattr(each_record, "func", each_record))
         wrapped: Any = self._wrap(each_record)
         wrapped.cleanup, wrapped.own = self._clean_up, each_record
         self.function = wrapped
@@ -126,6 +127,11 @@ class Wrapper:
     def _blame(
         self, error: BaseException, function: Any, key: Any, given: Any, emitting: Any
     ) -> BaseException:
+        if isinstance(error, Misuse) and error.code == Code.READ_ONCE and given is not _END:
+            name = second_parameter(function) or "values"
+            error.problem = error.problem.replace(
+                "`values = list(values)`", f"`{name} = list({name})`"
+            )
         noun = "value" if self.role == "mapper" else "values"
         when = f"given key {brief(key)} and {noun} {brief(given)}"
         if given is _END:

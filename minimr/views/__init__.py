@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from minimr.views.display import show, write_demo
-    from minimr.views.flow.view import rank_flow
+    from minimr.views.flow.live import rank_flow
     from minimr.views.presets import PRESETS
     from minimr.views.stills import draw
     from minimr.views.traffic import compare_traffic
@@ -16,7 +16,7 @@ _HOMES = {
     "PRESETS": "presets",
     "compare_traffic": "traffic",
     "draw": "stills",
-    "rank_flow": "flow.view",
+    "rank_flow": "flow.live",
     "show": "display",
     "write_demo": "display",
 }

@@ -18,36 +18,55 @@ Json = dict[str, Any]
 
 
 class View:
-    """`script` is the JavaScript module whose `drawView(parent, data)` draws `data`."""
+    """`script` is the JavaScript module whose `drawView(parent, data)` draws `data`.
+
+    A view that is `from_start` opens before anything has happened, and hides what is still to come.
+    """
 
     script: str
     title: str
     data: Json
+    from_start = False
 
     def still(self) -> str:
         """Pictures and tables that need no script."""
         raise NotImplementedError
 
-    def page(self) -> str:
+    def whole_data(self) -> Json:
+        """The data with anything that takes long to work out."""
+        return self.data
+
+    def page(self, from_start: bool) -> str:
         """A whole web page that fills a projector."""
-        return self._rendered("page.html.j2", "projector", title=self.title)
+        data = self.whole_data() | {"fromStart": from_start, "link": None}
+        return self._rendered("page.html.j2", "projector", data, title=self.title)
+
+    def output(self, data: Json) -> dict[str, str]:
+        """What goes in a cell's output."""
+        data = data | {"fromStart": self.from_start}
+        html = self._rendered("output.html.j2", "output", data, still=self.still())
+        words = f"<{self.title}, from the start>" if self.from_start else repr(self)
+        return {"text/html": html, "text/plain": words}
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        html = self._rendered("output.html.j2", "output", still=self.still())
-        return {"text/html": html, "text/plain": repr(self)}
+        return self.output(self.whole_data())
 
-    def _rendered(self, template: str, setting: str, **values: str) -> str:
+    def _rendered(self, template: str, setting: str, data: Json, **values: str) -> str:
         folder = self.script.partition("/")[0]
-        data = json.dumps(self.data, separators=(",", ":")).encode()
         return render(
             "minimr.views",
             template,
             style=read("common/common.css") + read(f"{folder}/view.css"),
             script=script(self.script, f"common/{setting}.js"),
-            # As base64, no name in the data can be read as markup.
-            packed=b64encode(gzip.compress(data, 6, mtime=0)).decode(),
+            packed=packed(data),
             **values,
         )
+
+
+def packed(data: Any) -> str:
+    """The data as `unpack.js` reads it. As base64, no name in it can be read as markup."""
+    text = json.dumps(data, separators=(",", ":"))
+    return b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
 def kept_positions(length: int, most: int = 2_000) -> list[int]:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 # Pages and panels, from the files in a package's `templates` folder.
@@ -25,6 +26,7 @@ def _environment(package: str) -> Any:
 # Plain HTML for wherever widgets cannot run: GitHub, an export, an untrusted notebook.
 
 ROWS = 30
+_DARK = Path(__file__).with_name("web").joinpath("stills.css").read_text("utf-8")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Image:
 
     @property
     def source(self) -> str:
-        return f"data:image/svg+xml;base64,{b64encode(self.svg.encode()).decode()}"
+        themed = self.svg.replace("</svg>", f"<style>{_DARK}</style></svg>")
+        return f"data:image/svg+xml;base64,{b64encode(themed.encode()).decode()}"
 
 
 def fallback(

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from minimr.runtime import counters
+from minimr.runtime.errors import outdated
+from minimr.runtime.keys import stable_hash
 from minimr.runtime.results import Run, Runs
-from minimr.runtime.trace import Record, Task, Trace
+from minimr.runtime.trace import Abridged, Record, Task, Trace
 from minimr.views import html, text
 from minimr.views.base import Json, View, kept_positions
 
@@ -30,11 +33,15 @@ class StepView(View):
 
     def __init__(self, run: Run | Runs) -> None:
         self._run, self._rounds = run, [run] if isinstance(run, Run) else run
-        rounds = self._rounds
+        rounds, job = self._rounds, run.job
         self.data = {
             "iterations": [_iteration(rounds, n) for n in kept_positions(len(rounds))],
             "total": len(rounds),
             "crashes": [n for n, each in enumerate(rounds, 1) if _crashed(each.trace)],
+            "remarks": [
+                run.legend,
+                outdated(job.mapper, job.reducer, job.combiner, job.partitioner),
+            ],
         }
 
     def still(self) -> str:
@@ -42,13 +49,16 @@ class StepView(View):
         rounds = self._rounds
         if not rounds:
             return html.fallback("No iteration ran.")
+        if self.from_start:
+            given = _table(rounds[0], "input", _stages(rounds[0])["input"])
+            return html.fallback("Run the cell to see what becomes of this input.", [given])
         run = rounds[-1]
         stages = _stages(run) if run.trace else {}
         parts = [_table(run, stage, records) for stage, records in stages.items()]
         totals = [(name, shown) for name, shown, _ in _counters(run)]
         parts.append(html.Table("Counters", ("counter", "value"), totals))
         notes = [f"Iteration {len(rounds):,}, the last."] if len(rounds) > 1 else []
-        notes.append(_note(run, rounds))
+        notes += [_note(run, rounds), *self.data["remarks"]]
         notes += [
             f"In iteration {n}, {task.phase} task {task.number} crashed and was run again."
             for n, each in enumerate(rounds, 1)
@@ -118,7 +128,8 @@ def _columns(run: Run) -> list[Json]:
                 text.value(record.value, LETTERS),
                 record.task,
                 [places[source] for source in record.sources if source in places],
-                record.cleanup,
+                "from cleanup():" if record.cleanup else "",
+                record.any_of,
             )
             for record in map(records.__getitem__, kept)
         ]
@@ -134,7 +145,13 @@ def _columns(run: Run) -> list[Json]:
                 "crashed": [_attempt(t) for t in attempts if t.crashed and stage in _WORK],
             }
         )
+        if stage == "shuffled" and run.job.partitioner is None:
+            columns[-1]["hashes"] = [_hash_of(records[position].key) for position in kept]
     return columns
+
+
+def _hash_of(key: Any) -> int | None:
+    return None if isinstance(key, Abridged) else stable_hash(key)
 
 
 _WORK = {"mapped", "output"}  # the stages in which a crashed attempt's lost work is shown

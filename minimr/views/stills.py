@@ -171,6 +171,8 @@ def _key(entries: list[str], extent: list[complex]) -> tuple[list[str], complex]
 def _ovals(edges: Mapping[Any, Any], lines: dict[Any, list[str]]) -> dict[Any, _Oval]:
     ry = 25 if any(len(each) > 1 for each in lines.values()) else 18
     rx = {v: max(ry, *(0.56 * text.width(s, 14) + 7 for s in each)) for v, each in lines.items()}
+    if ry == 25:  # a wider oval would look like a larger value
+        rx = dict.fromkeys(rx, max(rx.values()))
     side = math.sqrt(max(len(edges) - 1, 1))
     spots = layout(edges, round(140 * side), round(85 * side))
     # Long names need more room than the layout knows of, so enlarge it until no two touch.

@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
+from minimr.runtime.errors import outdated
 from minimr.runtime.results import PregelRun
-from minimr.runtime.trace import TRACE_BUDGET, Superstep, VertexState, Visit
+from minimr.runtime.trace import TRACE_BUDGET, Superstep, Traffic, VertexState, Visit
 from minimr.views import html, text
 from minimr.views.base import Json, View, kept_positions
 from minimr.views.layout import WHOLE, core, degrees, unit_layout
@@ -57,9 +58,11 @@ class SuperstepView(View):
             "workers": run.workers,
             "owners": [self.owners[name] for name in self.drawn],
             "stoppedBy": run.stopped_by,
-            "frames": [self._frame(position) for position in kept_positions(len(run.trace))],
+            "frames": [self._frame(run.trace[n], n) for n in kept_positions(len(run.trace))],
             "length": len(run.trace),
+            "start": self._start(),
             "note": self._note(),
+            "remarks": [run.legend, outdated(run.program.compute, run.program.combine)],
         }
 
     def __repr__(self) -> str:
@@ -68,6 +71,9 @@ class SuperstepView(View):
     def still(self) -> str:
         """A table of the supersteps, and the drawn vertices as they were last traced."""
         trace = self.run.trace
+        if self.from_start:
+            picture = self._picture(trace[0].vertices or {} if trace else {}, "at the start")
+            return html.fallback("Run the cell to see what becomes of this graph.", [], picture)
         totals = list(trace[0].aggregated)[:6] if trace else []
         rows = [
             (
@@ -78,7 +84,14 @@ class SuperstepView(View):
             )
             for step in trace[: html.ROWS]
         ]
-        heads = ["superstep", "active", "messages", "between workers", *map(text.name, totals), ""]
+        heads = [
+            "superstep",
+            "active",
+            "messages",
+            "between workers",
+            *map(text.name, totals),
+            "event",
+        ]
         parts = [html.Table("Supersteps", heads, rows, len(trace))]
         last = _states(trace[-1]) if trace else {}
         ended = {name: last[name] for name in self.drawn if name in last}
@@ -87,9 +100,15 @@ class SuperstepView(View):
         listed = [(text.name(v), each.worker, text.value(each.value)) for v, each in ended.items()]
         heads = ["vertex", "worker", "value"]
         parts.append(html.Table("At the end", heads, listed, trace[-1].num_vertices))
-        graph = {v: {t: w for t, w in ended[v].edges.items() if t in ended} for v in ended}
-        picture = graph_svg(graph, {name: each.value for name, each in ended.items()})
-        return html.fallback(self._note(), parts, html.Image(picture, "The graph at the end"))
+        note = " ".join([self._note(), *self.data["remarks"]]).strip()
+        return html.fallback(note, parts, self._picture(ended, "at the end"))
+
+    def _picture(self, states: dict[Any, VertexState], when: str) -> html.Image:
+        drawn = [name for name in self.drawn if name in states]
+        graph = {v: {t: w for t, w in states[v].edges.items() if t in drawn} for v in drawn}
+        return html.Image(
+            graph_svg(graph, {v: states[v].value for v in drawn}), f"The graph {when}"
+        )
 
     def _note(self) -> str:
         if not self.run.trace:
@@ -103,8 +122,15 @@ class SuperstepView(View):
             )
         return ""
 
-    def _frame(self, position: int) -> Json:
-        step = self.run.trace[position]
+    def _start(self) -> Json | None:
+        """A frame of the graph before any vertex has run."""
+        if not self.run.trace:
+            return None
+        first = self.run.trace[0]
+        idle = Superstep(0, first.num_vertices, 0, Traffic(), Traffic(), {}, {}, first.vertices)
+        return self._frame(idle, 0) | {"isStart": True}
+
+    def _frame(self, step: Superstep, position: int) -> Json:
         earlier = self.run.trace[position - 1] if position else None
         carried = step.sent.total + (earlier.sent.total if earlier else 0)
         frame: Json = {

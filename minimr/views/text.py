@@ -73,15 +73,26 @@ def _spelled(thing: Any, limit: int, depth: int) -> str:
         return f"'{thing}'" if _LOOKS_LIKE_SOMETHING_ELSE.fullmatch(thing) else thing
     try:
         if isinstance(thing, Real) and not isinstance(thing, Integral):
-            number = float(thing)
-            return (
-                f"{number:.1f}".removesuffix(".0") if 100 <= abs(number) < 1e9 else f"{number:.3g}"
-            )
+            return _number(float(thing))
         if isinstance(thing, Mapping | list | tuple | set | frozenset):
             return _collection(thing, limit, depth - 1) if depth else "…"
         return str(thing) if isinstance(thing, Integral) else repr(thing)
     except Exception:  # somebody's broken __repr__ should not take the view down
         return f"<{type(thing).__name__}>"
+
+
+def _number(number: float) -> str:
+    """A few digits, and never a whole number for one that is not.
+
+    >>> [_number(each) for each in (10.0, 10.02, 10.0004, 1 / 3, 0.9999, 123.456)]
+    ['10', '10.02', '10.00', '0.333', '1.00', '123.5']
+    """
+    size = abs(number)
+    if not 0.9995 <= size < 1e9:
+        return f"{number:.3g}"
+    digits = f"{number:.{1 if size >= 100 else 2}f}"
+    is_exact = abs(float(digits) - number) < 1e-9 * size
+    return digits.rstrip("0").rstrip(".") if is_exact else digits
 
 
 def _collection(things: Any, limit: int, depth: int) -> str:

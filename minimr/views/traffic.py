@@ -21,7 +21,8 @@ class TrafficView(View):
     script = "traffic/view.js"
     title = "Records moved"
 
-    def __init__(self, runs: Mapping[Any, Any]) -> None:
+    def __init__(self, runs: Mapping[Any, Any], from_start: bool) -> None:
+        self.from_start = from_start
         rows = [_row(label, run) for label, run in runs.items()]
         self.totals = {label: row["total"] for label, row in zip(runs, rows, strict=True)}
         longest = max(row["rounds"] for row in rows)
@@ -29,6 +30,8 @@ class TrafficView(View):
         self.data = {"rows": rows, "note": note if longest > ROUNDS else ""}
 
     def still(self) -> str:
+        if self.from_start:
+            return html.fallback("Run the cell to see how many records each run moves.")
         rows = self.data["rows"]
         columns = [row["moved"] for row in rows]
         lines = [
@@ -41,7 +44,7 @@ class TrafficView(View):
             (r["label"], f"{r['total']:,}", "█" * round(30 * r["total"] / largest)) for r in rows
         ]
         parts = [
-            html.Table("Records moved", ("run", "in all", ""), bars),
+            html.Table("Records moved", ("run", "in all", "as a bar"), bars),
             html.Table("In each round", heads, lines, max(row["rounds"] for row in rows)),
         ]
         return html.fallback(tables=parts)
@@ -51,7 +54,11 @@ class TrafficView(View):
 
 
 def compare_traffic(
-    graph: Any, algorithm: Callable[..., Answer] = pagerank, **options: Any
+    graph: Any,
+    algorithm: Callable[..., Answer] = pagerank,
+    *,
+    from_start: bool = False,
+    **options: Any,
 ) -> TrafficView:
     """The records moved in each round by MapReduce and by Pregel, with and without combiners.
 
@@ -63,14 +70,14 @@ def compare_traffic(
     """
     given = graph.values() if isinstance(graph, Mapping) else ()
     if any(isinstance(each, Run | Runs | PregelRun | Answer) for each in given):
-        return TrafficView(graph)
+        return TrafficView(graph, from_start)
     options = {"trace": False} | ({"iterations": 10} if algorithm is pagerank else {}) | options
     runs = {}
     for model in ("MapReduce", "Pregel"):
         own = options_for(model.lower(), options)
         for label, combine in ((model, False), (f"{model} with a combiner", True)):
             runs[label] = algorithm(named(graph), engine=model.lower(), combine=combine, **own)
-    return TrafficView(runs)
+    return TrafficView(runs, from_start)
 
 
 def _row(label: Any, run: Any) -> Json:

@@ -2,10 +2,11 @@
 
 import json
 import os
+import subprocess
 
 from playwright.sync_api import expect
 
-from tests.browser import IN_BROWSER, chromium, serving, watched_page  # noqa: F401
+from tests.browser import IN_BROWSER, chromium, serving, violations, watched_page  # noqa: F401
 from tests.course.courses import Course
 from tests.course.terms import Facts, Term
 
@@ -176,3 +177,20 @@ def test_an_open_formgrader_shows_what_the_export_shows_after_each_command(tmp_p
         page.reload()
         expect(row_of("bob").locator(".score")).to_have_text("9 / 9")
         page.close()
+
+
+def test_axe_finds_nothing_in_feedback_or_the_report(tmp_path, chromium):  # noqa: F811
+    course = Course.checkout(tmp_path, "ps2-pagerank")
+    course.nbgrader("generate_assignment")
+    work = course.notebook().add("print(f'{1 + 2}\\n')  # a comment")
+    course.submit("ada", work.change("personalised-answer", "received + stuck * jump", "received"))
+    course.nbgrader("autograde")
+    course.nbgrader("generate_feedback")
+    subprocess.run(["minimr-course", "report"], cwd=course.root, check=True)
+    for path in (course.root / "report.html", *course.root.glob("feedback/ada/*/*.html")):
+        for theme in ("light", "dark"):
+            page, _ = watched_page(chromium, offline=True, color_scheme=theme)
+            page.goto(path.as_uri())
+            assert violations(page) == []
+            picture(page, f"{path.stem}-{theme}")
+            page.close()

@@ -1,14 +1,17 @@
 """The views in a real JupyterLab. One notebook is run once, and each test has cells of its own."""
 
+import io
+import json
 from pathlib import Path
 
 import networkx as nx
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 from pytest import approx
 
 from minimr.views import PRESETS
-from tests.browser import IN_BROWSER, Lab, chromium, lab, shared_server  # noqa: F401
+from tests.browser import IN_BROWSER, Lab, chromium, lab, shared_server, violations  # noqa: F401
 from tests.views.pages import AWKWARD, colliding_labels, networkx_ranks, ranks_on
 
 pytestmark = IN_BROWSER
@@ -60,9 +63,19 @@ def rewire(vertex, messages):
         vertex.edges["c"] = 1
     vertex.value = vertex.superstep
 """
+CHECKS = """
+from autograder import Case, PregelQuestion, assess, inputs
+from minimr.exercises import check_value
+from minimr.views import draw
+
+graphs = {"any": lambda rng, size: Case(inputs.graph(rng, size))}
+question = PregelQuestion("Ones", "All end with `1`.", lambda g: dict.fromkeys(g, 1), graphs)
+assess(question, lambda vertex, messages: vertex.vote_to_halt())
+"""
 CELLS = {
     "slider": "rank_flow()",
     "edit": "rank_flow('four pages')",
+    "keyboard": "rank_flow('dead end')",
     "swinging": "rank_flow({'a': ['b'], 'b': ['a'], 'c': ['a']}, damping=1)",
     "many lost": "Job(split_words, add_up).run([(0, 'a b c d e')], crash=Crash('map', 0))",
     "selection": "pagerank(PRESETS['four pages'], iterations=2).run",
@@ -125,7 +138,7 @@ def lit(output, stage):
     return rows.evaluate_all("rows => rows.map(row => row.dataset.value)")
 
 
-def test_the_slider_reruns_python_and_the_page_shows_the_ranks_of_networkx(cell):
+def test_the_slider_shows_the_ranks_of_networkx(cell):
     output, web = cell("slider"), PRESETS["eleven pages"]
     assert ranks_on(output) == approx(networkx_ranks(web, 0.85), abs=6e-4)
     for _ in range(5):
@@ -337,9 +350,33 @@ def test_a_view_with_nothing_to_draw_says_why(cell, name, said):
 def test_the_lecture_demos_run_in_the_dark_theme(lab):  # noqa: F811
     demos = lab.run(Path(__file__).parents[2] / "notebooks" / "lecture-demos.ipynb", dark=True)
     views = demos.page.locator(".mr")
-    expect(views).to_have_count(11)
+    expect(views).to_have_count(12)
     expect(views.first).to_have_css("background-color", "rgb(17, 17, 17)")
     expect(demos.page.locator(".mr-error:visible")).to_have_count(0)
+    assert violations(demos.page, ".mr") == []
+    assert len(json.dumps(demos.cells())) < 3_000_000
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_the_checks_and_the_stills_read_in_either_theme(lab, dark):  # noqa: F811
+    notebook = lab.run(
+        [CHECKS, "check_value(4, 6, hint='Count again.')", "draw('dead end')"], dark=dark
+    )
+    expect(notebook.output(0)).to_contain_text("The rule.")
+    assert violations(notebook.page, ".jp-RenderedHTMLCommon") == []
+    corner = Image.open(io.BytesIO(notebook.output(2).locator("img").screenshot())).getpixel((8, 8))
+    assert (corner[0] < 100) == dark
+
+
+def test_a_link_can_be_removed_by_keyboard_and_the_student_is_told_how_to_keep_it(cell):
+    output = cell("keyboard")
+    output.get_by_role("button", name="Edit links").press("Enter")
+    output.get_by_role("button", name="A", exact=True).press("ArrowLeft")
+    output.page.keyboard.press("Enter")
+    edited = PRESETS["dead end"] | {"D": ["B"]}
+    expect(output.locator(".mr-notice")).to_contain_text("not saved with the notebook")
+    expect(output.locator(".mr-notice code")).to_have_text(repr(edited))
+    expect(output.locator(".mr")).to_have_attribute("data-positions", "101")
 
 
 def test_the_step_view_shows_what_cleanup_emits(cell):

@@ -14,7 +14,7 @@ WEB = {AWKWARD[0]: AWKWARD[1:], AWKWARD[1]: [AWKWARD[3]], AWKWARD[2]: [], AWKWAR
 
 @pytest.fixture(scope="module")
 def awkward_file(tmp_path_factory):
-    write_demo(path := tmp_path_factory.mktemp("lecture") / "flow.html", WEB)
+    write_demo(path := tmp_path_factory.mktemp("lecture") / "flow.html", WEB, from_start=False)
     return path
 
 
@@ -82,6 +82,7 @@ def test_with_no_graph_it_holds_every_preset_with_no_label_on_another(offline, t
     page.emulate_media(reduced_motion="reduce")
     for name, web in PRESETS.items():
         page.get_by_label("Graph", exact=True).select_option(name)
+        page.get_by_label("Iteration", exact=True).press("End")
         assert ranks_on(page) == approx(networkx_ranks(web, 0.85), abs=6e-4)
         for iteration in "0127":
             page.get_by_label("Iteration", exact=True).fill(iteration)

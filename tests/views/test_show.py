@@ -8,6 +8,7 @@ from minimr import Crash, InputError, Job, Pregel
 from minimr.algorithms import pagerank, shortest_paths
 from minimr.formats import binary_tree
 from minimr.views import PRESETS, compare_traffic, rank_flow, show, write_demo
+from tests.views.pages import data_in
 
 
 def split_words(_, line):
@@ -107,11 +108,10 @@ def test_each_model_in_a_comparison_gets_its_own_options():
     assert totals["Pregel with a combiner"] == 3 * 4
 
 
-def test_a_player_is_told_how_to_become_a_page(tmp_path):
-    player = rank_flow("dead end")
-    with pytest.raises(InputError, match=r"Give player\.graph"):
-        write_demo(tmp_path / "flow.html", player)
-    write_demo(tmp_path / "flow.html", player.graph)
+def test_a_player_becomes_a_page_with_every_position_of_its_slider(tmp_path):
+    write_demo(tmp_path / "flow.html", rank_flow("four pages", variant="classic"))
+    (sweep,) = data_in((tmp_path / "flow.html").read_text("utf-8"))["more"]
+    assert sorted(story["damping"] for story in sweep["stories"]) == [n / 100 for n in range(101)]
 
 
 def test_the_lecture_file_never_replaces_a_file_or_makes_a_folder(tmp_path):

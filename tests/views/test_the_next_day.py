@@ -12,12 +12,13 @@ from tests.views.pages import networkx_ranks, ranks_on
 
 pytestmark = IN_BROWSER
 FUNCTIONS = """
+import time
 from minimr.algorithms import ranking
 from minimr.views import rank_flow
 
 def mapper(page, node):
     while page == "spam":
-        pass
+        time.sleep(0.05)
     return ranking.mapper(page, node)
 """
 
@@ -29,8 +30,14 @@ def require_lesson_3_without_python(page):
     expect(steps).to_have_attribute("data-iteration", "2")
     player.get_by_label("Iteration", exact=True).fill("0")
     assert ranks_on(player) == dict.fromkeys(PRESETS["four pages"], 1)
-    expect(player.get_by_label("Damping", exact=True)).to_be_disabled()
-    expect(player.locator(".mr-notice")).to_contain_text("run this cell again")
+    player.get_by_label("Iteration", exact=True).press("End")
+    expect(player).to_have_attribute("data-positions", "101")
+    for damping in (0.5, 0.07, 0.93):
+        player.get_by_label("Damping", exact=True).fill(str(damping))
+        expect(player).to_have_attribute("data-damping", str(damping))
+        ranks = networkx_ranks(PRESETS["four pages"], damping)
+        assert ranks_on(player) == approx({page: 4 * ranks[page] for page in ranks}, abs=1e-3)
+    expect(player.locator(".mr-notice")).to_contain_text("Run All Above Selected Cell")
     assert "Error displaying" not in page.locator("body").inner_text()
 
 
@@ -61,20 +68,20 @@ def test_a_saved_lesson_keeps_its_pictures(chromium, tmp_path):  # noqa: F811
         assert stranger.close() == []
 
 
-def test_after_a_restart_the_controls_rest_on_what_is_shown(lab):  # noqa: F811
+def test_after_a_restart_the_slider_goes_on_working(lab):  # noqa: F811
     notebook = lab.run([FUNCTIONS + "rank_flow('four pages')"], reduced_motion="reduce")
     output = notebook.output(0)
     slider = output.get_by_label("Damping", exact=True)
     slider.fill("0.3")
     expect(output.locator(".mr")).to_have_attribute("data-damping", "0.3")
     notebook.wait_for("sessionContext.restartKernel()")
-    expect(slider).to_be_disabled()
-    expect(output.locator(".mr-notice")).to_contain_text("run this cell again")
-    slider.click(force=True)
+    expect(output.locator(".mr-notice")).to_contain_text("Menus and edits need Python")
     expect(slider).to_have_value("0.3")
-    assert ranks_on(output) == approx(networkx_ranks(PRESETS["four pages"], 0.3), abs=6e-4)
+    slider.fill("0.6")
+    assert ranks_on(output) == approx(networkx_ranks(PRESETS["four pages"], 0.6), abs=6e-4)
     expect(output.get_by_role("button", name="Edit links")).to_be_disabled()
-    notebook.run_cell(0)
+    notebook.finish_cell(0)
+    expect(output.get_by_role("button", name="Edit links")).to_be_enabled()
     slider.fill("0.5")
     expect(output.locator(".mr")).to_have_attribute("data-damping", "0.5")
 
@@ -85,11 +92,12 @@ def test_a_reloaded_page_finds_its_kernel_and_a_shut_down_one_is_missed(lab):  #
     notebook.wait_for("context.save()")
     output.get_by_label("Damping", exact=True).fill("0.3")
     expect(output.locator(".mr")).to_have_attribute("data-damping", "0.3")
+    notebook.page.wait_for_timeout(1500)  # Python hears of it a moment later
     notebook.page.reload()
     expect(output.get_by_label("Damping", exact=True)).to_have_value("0.3")
     notebook.errors.clear()  # what JupyterLab says as it starts
     notebook.wait_for("sessionContext.shutdown()")
-    expect(output.get_by_label("Damping", exact=True)).to_be_disabled()
+    expect(output.get_by_role("button", name="Edit links")).to_be_disabled()
     # JupyterLab's debugger complains if it was still waking when the kernel went.
     notebook.errors[:] = [error for error in notebook.errors if "debugger" not in error]
 
@@ -110,3 +118,15 @@ def test_the_player_says_when_it_is_behind_interrupted_or_running_old_code(lab):
     expect(output.locator(".mr-page[data-name=spam]")).to_be_visible()
     notebook.run_cell(3)
     expect(output.locator(".mr-notice")).to_contain_text("You have changed mapper")
+
+
+def test_a_run_of_a_function_that_has_since_changed_says_so(lab):  # noqa: F811
+    define = "from minimr import Job\ndef double(key, value): yield key, {} * value"
+    run = "job.run([('a', 1)])"
+    notebook = lab.run(
+        [define.format(2), "job = Job(double)", define.format(2), run, define.format(3), run]
+    )
+    expect(notebook.output(5).locator(".mr-note")).to_contain_text("You have changed double")
+    expect(notebook.output(5)).to_contain_text("Run the cell that makes the Job again")
+    expect(notebook.output(3).locator(".mr")).to_be_visible()
+    expect(notebook.output(3)).not_to_contain_text("changed")

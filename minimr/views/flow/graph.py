@@ -1,5 +1,6 @@
 """The graph that the rank-flow player draws, and whose links can be edited."""
 
+import zlib
 from typing import Any
 
 from minimr.algorithms import ranking
@@ -10,6 +11,7 @@ from minimr.views.base import Json
 from minimr.views.layout import WHOLE, core, unit_layout
 from minimr.views.presets import IF_EDITABLE, IF_VARIANTS, PROMPTS, SPOTS, named, preset_name
 
+OWN = "your graph"
 PART = 30  # pages drawn of a graph that is too large to draw whole
 
 
@@ -29,6 +31,7 @@ class DrawnGraph:
         self.index = {page: number for number, page in enumerate(self.drawn)}
         self.preset = preset_name(self.links)
         self.spots = SPOTS.get(self.preset) or unit_layout({p: self.links[p] for p in self.drawn})
+        self.name = self.preset or OWN
         self._original = dict(self.links)
 
     def link(self, source: int, target: int) -> None:
@@ -57,7 +60,11 @@ class DrawnGraph:
                 f"Showing {len(self.drawn)} of {len(self.links):,} pages (the highest ranked, and "
                 f"their neighbours) and {len(arrows):,} of {links:,} links. The ledger counts all."
             )
+        typed = repr(self.links) if edited and len(self.links) <= 20 else ""
         return {
+            "name": self.name,
+            "key": f"{self.name} {zlib.crc32(ascii(arrows).encode())}",  # which an edit changes
+            "typed": typed if len(typed) < 600 else "",
             "names": [text.name(page, text.WHOLE_NAME) for page in self.drawn],
             "shortNames": text.short_names(self.drawn),
             "spots": self.spots,

@@ -109,27 +109,53 @@ class Ledger(NamedTuple):
     lost: float
 
 
-def account(before: Records, after: Records, flows: Flows, damping: float, unit: float) -> Ledger:
-    """The ledger of one iteration. `unit` is the total rank that the variant aims at."""
+class Formula(NamedTuple):
+    """Every page's new rank is what it `received`, multiplied by `times`, plus what is `added`."""
+
+    received: dict[Any, float]
+    times: float
+    added: dict[str, float]  # by the name of each part
+
+
+def account(
+    before: Records, after: Records, flows: Flows, damping: float, unit: float
+) -> tuple[Ledger, Formula | None]:
+    """One iteration's ledger and formula. `unit` is the total rank that the variant aims at."""
     held = sum(rank for rank, links in before.values() if links)
     stranded = sum(rank for rank, links in before.values() if not links)
     sent = sum(flows.get((page, to), 0) for page, (_, links) in before.items() for to in set(links))
     damped_early = damping < 1 and math.isclose(sent, damping * held)
-    weight = _weight(after, flows, 1 if damped_early else damping)
+    received = dict.fromkeys(after, 0.0)
+    for (_, target), amount in flows.items():
+        if target in received:
+            received[target] += amount
+    weight = _weight(after, received, 1 if damped_early else damping)
     # The chance of following a link, as their functions have it, whichever of them applies it.
     follow = weight if weight < 1 - 1e-9 else min(sent / held, 1) if held else damping
     parts = weight * sent, follow * stranded, (1 - follow) * unit
     total = sum(rank for rank, _ in after.values())
     lost = sum(parts) - total
-    return Ledger(*parts, 0.0 if abs(lost) < 1e-9 * max(total, unit) else lost)
+    ledger = Ledger(*parts, 0.0 if abs(lost) < 1e-9 * max(total, unit) else lost)
+    return ledger, _formula(after, received, weight, ledger)
 
 
-def _weight(after: Records, flows: Flows, otherwise: float) -> float:
+def _formula(
+    after: Records, received: dict[Any, float], weight: float, ledger: Ledger
+) -> Formula | None:
+    """None unless the same amount was added for every page."""
+    bases = [rank - weight * received[page] for page, (rank, _) in after.items()]
+    rounding = 1e-9 * max((abs(rank) for rank, _ in after.values()), default=0)
+    if not bases or max(bases) - min(bases) > rounding:
+        return None
+    teleport, stuck = ledger.teleported / len(after), ledger.stuck / len(after)
+    for added in ({"teleport": teleport}, {"teleport": teleport, "from dead ends": stuck}):
+        if abs(bases[0] - sum(added.values())) <= rounding:
+            return Formula(received, weight, added)
+    return Formula(received, weight, {"from the reducer": bases[0]})
+
+
+def _weight(after: Records, received: dict[Any, float], otherwise: float) -> float:
     """The w for which every new rank is the same base plus w times what the page received."""
-    received = dict.fromkeys(after, 0.0)
-    for (_, target), amount in flows.items():
-        if target in received:
-            received[target] += amount
     points = [(received[page], rank) for page, (rank, _) in after.items()] or [(0, 0)]
     (x0, y0), (x1, y1) = min(points), max(points)
     if x1 - x0 <= 1e-6 * abs(x1):

@@ -8,18 +8,21 @@ from numbers import Real
 from typing import Any
 
 from minimr.algorithms import ranking
-from minimr.mapreduce import Job
+from minimr.mapreduce import Job, iterate
 from minimr.runtime.errors import InputError, MinimrError, brief
+from minimr.runtime.limits import Watchdog
 from minimr.runtime.vocabulary import Pair, Params
 from minimr.views import text
 from minimr.views.base import Json
 from minimr.views.flow.graph import DrawnGraph
-from minimr.views.flow.ledger import Flows, Records, account, measured_round
+from minimr.views.flow.ledger import Flows, Formula, Records, account, measured_round
+from minimr.views.flow.surfer import walk
 
 FRAMES = 30  # iterations shown one by one, after which the player skips to the last
 ERROR = 1e-4  # how far settled ranks may be from their limit, as a share of them all
 WORK = 3_000_000  # records that one move of the slider may cost
 LEADERS = 10
+PATIENCE = 1.0  # seconds of computing for one iteration of a small graph
 
 
 @dataclass
@@ -33,17 +36,29 @@ class Story:
     ranks: list[dict[Any, float]] = field(default_factory=list)  # of every page, in each frame
     settled: bool = False
     error: str = ""
+    was_endless: bool = False
+    _number: int = 0  # of the latest iteration
 
     @property
     def unit(self) -> float:
         """The total rank that the variant aims at."""
         return len(self.web.links) if self.variant == "classic" else 1
 
-    def run(self, job: Job, params: Params) -> "Story":
+    def run(self, job: Job, params: Params, patience: float = PATIENCE) -> "Story":
+        """Run the job. An iteration that takes over `patience` seconds, or so, is stopped."""
+        watchdog = Watchdog(patience + self.web.size / 5_000)
         try:
-            self._iterate(job, params)
+            with watchdog:
+                self._iterate(job, params, watchdog)
         except MinimrError as error:
             self.settled, self.error = False, str(error)
+        except KeyboardInterrupt as stop:
+            if not watchdog.has_barked:
+                raise
+            self.settled, self.was_endless = False, True
+            self.error = (
+                f"Iteration {self._number} was stopped. Is this a loop that never ends?\n{stop}"
+            )
         return self
 
     def data(self) -> Json:
@@ -61,31 +76,39 @@ class Story:
         ]
         about = {"damping": self.damping, "variant": self.variant, "unit": self.unit}
         ending = {"settled": self.settled, "error": self.error, "leaders": leaders}
-        return about | ending | {"frames": self.frames}
+        return about | ending | {"frames": self.frames, "walk": walk(self.web, self.damping)}
 
-    def _iterate(self, job: Job, params: Params) -> None:
+    def _iterate(self, job: Job, params: Params, watchdog: Watchdog) -> None:
         web = self.web
-        # Each iteration leaves at most `damping` of the error, so a slow job has to change less.
-        small_change = ERROR * self.unit * min(max(1 - self.damping, 0.005), 0.2)
         limit = min(max(WORK // web.size, 10), 2_000) if web.size else 0
         start = ranking.starting_ranks(list(web.links), web.given, self.variant)
-        records: Records = {page: (start[page], web.links[page]) for page in web.links}
-        self._add_frame(0, records, {})
-        for number in range(1, limit + 1):
-            is_last = self.settled or number == limit  # one more after settling, to measure it
-            is_shown = is_last or number <= FRAMES
+        first: Records = {page: (start[page], web.links[page]) for page in web.links}
+        self._add_frame(0, first, {})
+        # Each iteration leaves at most `damping` of the error, so a slow job has to change less.
+        small_change = ERROR * self.unit * min(max(1 - self.damping, 0.005), 0.2)
+        is_last = False
+
+        def next_round(before: Records) -> Records:
+            nonlocal is_last
+            self._number += 1
+            is_last = (
+                self.settled or self._number == limit
+            )  # one more after settling, to measure it
+            is_shown = is_last or self._number <= FRAMES
             try:
-                output, flows = measured_round(job, records, self._offer(records, params), is_shown)
-                before, records = records, _checked(output, web)
+                output, flows = measured_round(job, before, self._offer(before, params), is_shown)
+                after = _checked(output, web)
             except MinimrError as error:
-                raise InputError(f"Iteration {number} failed.\n{error}") from error
-            change = sum(abs(rank - before.get(p, (0,))[0]) for p, (rank, _) in records.items())
+                raise InputError(f"Iteration {self._number} failed.\n{error}") from error
+            change = sum(abs(rank - before.get(p, (0,))[0]) for p, (rank, _) in after.items())
             self.settled = self.settled or change <= small_change
             if is_shown:
-                movements = self._movements(before, records, flows)
-                self._add_frame(number, records, movements | {"change": _short(change)})
-            if is_last:
-                return
+                movements = self._movements(before, after, flows)
+                self._add_frame(self._number, after, movements | {"change": _short(change)})
+            return after
+
+        for _ in iterate(next_round, first, limit, until=lambda _: is_last):
+            watchdog.reset()
 
     def _offer(self, records: Records, params: Params) -> Json:
         """The params that the functions may ask for."""
@@ -101,10 +124,23 @@ class Story:
         if warning := _warning(self.web, before, after, flows or {}):
             movements["warning"] = warning
         if flows is not None:
-            ledger = account(before, after, flows, self.damping, self.unit)
+            ledger, formula = account(before, after, flows, self.damping, self.unit)
             movements |= {name: _short(amount) for name, amount in ledger._asdict().items()}
             movements["flows"] = [_short(flows.get(arrow, 0)) for arrow in self.web.arrows()]
+            if formula:
+                movements["formula"] = self._spelled_out(formula, flows)
         return movements
+
+    def _spelled_out(self, formula: Formula, flows: Flows) -> Json:
+        """`unseen` has what a drawn page was sent apart from the drawn links, if anything."""
+        unseen = {page: formula.received.get(page, 0.0) for page in self.web.drawn}
+        for source, target in self.web.arrows():
+            unseen[target] -= flows.get((source, target), 0)
+        return {
+            "times": _short(formula.times),
+            "added": {name: _short(amount) for name, amount in formula.added.items()},
+            "unseen": {self.web.index[p]: _short(x) for p, x in unseen.items() if abs(x) > 1e-12},
+        }
 
     def _add_frame(self, number: int, records: Records, more: Json) -> None:
         ranks = {page: rank for page, (rank, _) in records.items()}

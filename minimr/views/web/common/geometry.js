@@ -49,12 +49,14 @@ export function loop(centre, radius, way, size) {
   ];
 }
 
-/** The direction from `centre` that is furthest from all the points. */
-export function openSide(centre, points) {
+/** The direction from `centre` that is furthest from all the points, of those that `fit`. */
+export function openSide(centre, points, fits) {
   const clearance = (way) =>
     Math.min(1.5, ...points.map((p) => Math.acos(Math.cos(heading(centre, p) - way))));
   const ways = [0, 4, -1, 1, -3, 3, -2, 2].map((eighth) => (eighth * Math.PI) / 4);
-  return ways.reduce((best, way) => (clearance(way) > clearance(best) ? way : best));
+  return (ways.some(fits) ? ways.filter(fits) : ways).reduce((best, way) =>
+    clearance(way) > clearance(best) ? way : best,
+  );
 }
 
 /** The `d` of an arrow's shaft, and of its head. */

@@ -29,6 +29,14 @@ export function badge([x, y], number, dim) {
   return svg("g", about, svg("circle", { r: BADGE }), label(0, 4.5, null, String(number)));
 }
 
+/** Where vertex i's links go, for a screen reader. `isThere(k)` says whether link k exists now. */
+export function linksInWords({ names, links }, i, isThere = () => true) {
+  const ends = (own, other) =>
+    links.flatMap((link, k) => (link[own] === i && isThere(k) ? [names[link[other]]] : []));
+  const listed = (some) => some.join(", ") || "nothing";
+  return `Links to ${listed(ends(0, 1))}. Linked from ${listed(ends(1, 0))}.`;
+}
+
 /** A circle, or for workers after the first, a shape that needs no colour to tell it by. */
 export function outline(shape, r) {
   const corners = [0, 4, 6, 5][shape % 4];
@@ -44,7 +52,7 @@ export function outline(shape, r) {
 
 /**
  * Draws `graph` into `parent`. Call `dress` with how a frame looks, then `size` as it animates.
- * `area` is {w, h, padX, padY}.
+ * `area` is {w, h, padX, padY}, with the `largest` radius that a vertex may have.
  */
 export function network(parent, graph, area, { onVertex, onLink }) {
   const { names, links } = graph;
@@ -56,11 +64,15 @@ export function network(parent, graph, area, { onVertex, onLink }) {
     area.padY + y * (area.h - 2 * area.padY),
   ]);
   const known = new Set(links.map(String));
+  const loopSize = names.length > 12 ? 22 : 54;
+  const reach = area.largest + loopSize; // of a self-link, from the centre
+  const isOnStage = ([x, y]) => x >= 0 && y >= 0 && x <= area.w && y <= area.h;
   const loopWays = centres.map((centre, i) => {
     const near = links.filter(([u, v]) => u !== v && (u === i || v === i));
     return openSide(
       centre,
       near.map(([u, v]) => centres[u === i ? v : u]),
+      (way) => [-0.35, 0, 0.35].every((turn) => isOnStage(offset(centre, way + turn, reach))),
     );
   });
 
@@ -99,7 +111,7 @@ export function network(parent, graph, area, { onVertex, onLink }) {
   let ink = []; // points along the arrows, which labels would rather not cover
 
   function curve(u, v, radii) {
-    if (u === v) return loop(centres[u], radii[u], loopWays[u], names.length > 12 ? 22 : 54);
+    if (u === v) return loop(centres[u], radii[u], loopWays[u], loopSize);
     const bow = !crowded && known.has(`${v},${u}`) ? font - 2 : 0;
     // A square reaches further at its corners, where it would cover an arrowhead.
     const way = heading(centres[u], centres[v]);
@@ -146,8 +158,8 @@ export function network(parent, graph, area, { onVertex, onLink }) {
     for (let last = lines.length; last > inner; last -= 1) {
       const rest = lines.slice(inner, last);
       const [w, h] = [Math.max(...rest.map((each) => each.w)) + 4, rest.length * line];
-      const reach = boxAt(centres[i], 2 * (radius + w + 6), 2 * (radius + h + 6));
-      const nearby = ink.flatMap(({ dots }) => dots.filter((dot) => touches(reach, dot, 0)));
+      const around = boxAt(centres[i], 2 * (radius + w + 6), 2 * (radius + h + 6));
+      const nearby = ink.flatMap(({ dots }) => dots.filter((dot) => touches(around, dot, 0)));
       const cost = (side) => {
         const box = beside(centres[i], radius, side, w, h);
         const moved = side === vertices[i].side ? 0 : 0.9; // so that labels do not hop about
@@ -195,7 +207,10 @@ export function network(parent, graph, area, { onVertex, onLink }) {
         const path = curve(u, v, look.radii);
         return { u, v, dots: STEPS.map((t) => along(path, t)) };
       });
-      vertices.forEach(({ title }, i) => patch(title, look.titles[i]));
+      vertices.forEach(({ group, title }, i) => {
+        patch(title, look.titles[i]);
+        set(group, { "aria-description": look.titles[i] });
+      });
     },
 
     /** Claims a place for something w by h between u and v. Returns how far along, if any. */

@@ -14,6 +14,22 @@ function icon(name) {
   return svg("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 }
 
+/** A button that stays pressed. `onChange(pressed)` is called after each press. */
+export function toggle(words, onChange) {
+  const element = button(words, () => onChange(press(element, !isPressed(element))));
+  press(element, false);
+  return element;
+}
+
+export function isPressed(element) {
+  return element.getAttribute("aria-pressed") === "true";
+}
+
+export function press(element, pressed) {
+  set(element, { "aria-pressed": pressed });
+  return pressed;
+}
+
 export function button(words, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, words);
 }
@@ -48,7 +64,7 @@ export function shell(parent, kind, { tools = [], heading, onEscape, onResize })
   };
   stage.onkeydown = (event) => {
     if (forNotebook(event)) return;
-    const items = [...stage.querySelectorAll("[role=button]")];
+    const items = [...stage.querySelectorAll("[role=button]:not([display=none])")];
     const move = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
     if (move) items.at((items.indexOf(event.target) + move) % items.length)?.focus();
     else if (event.key === "Escape") onEscape?.();
@@ -124,6 +140,11 @@ export function transport(name, onMove, pace) {
     go,
     pause,
     status,
+    /** Says where the slider is, to the eye and to a screen reader. */
+    say(words) {
+      if (status.textContent !== words) fill(status, words);
+      set(scrubber, { "aria-valuetext": words });
+    },
     get position() {
       return position;
     },

@@ -1,4 +1,4 @@
-// The two panels beside the rank-flow graph: the ledger, and every page's rank over time.
+// The panels beside the rank-flow graph: the ledger or one page's arithmetic, and the plot.
 
 import { amount, classes, fit, label, measure, set, svg } from "../common/dom.js";
 import { point } from "../common/geometry.js";
@@ -65,6 +65,50 @@ export function ledgerPanel(frame, unit) {
   ];
 }
 
+/** What a page was sent: its largest shares as [where from, how much], and the sum of them all. */
+export function sharesOf({ frames, graph }, position, page, most) {
+  const { flows, formula } = frames[position];
+  const all = graph.links
+    .flatMap(([u, v], k) =>
+      v === page && flows[k] ? [[`from ${graph.shortNames[u]}`, flows[k]]] : [],
+    )
+    .sort((a, b) => b[1] - a[1]);
+  const unseen = formula?.unseen[page] ?? 0;
+  const sum = (some) => some.reduce((total, [, share]) => total + share, unseen);
+  const shares = all.slice(0, all.length > most || unseen ? most - 1 : most);
+  const rest = all.slice(shares.length);
+  if (unseen || rest.length)
+    shares.push([`from ${unseen ? "others" : `${rest.length} more`}`, sum(rest)]);
+  return { shares, received: sum(all) };
+}
+
+/** One page's shares, times the damping, plus the teleport, as a sum in a column. */
+export function arithmeticPanel(story, position, page) {
+  const { formula, ranks } = story.frames[position];
+  const { shares, received } = sharesOf(story, position, page, 3);
+  const times = formula.times === story.damping ? `damping ${story.damping}` : formula.times;
+  const rows = [
+    ...shares.map(([words, share]) => [words, share, "mr-quiet"]),
+    ["received", received, "", shares.length > 0],
+    [`× ${times}`, received * formula.times, ""],
+    ...Object.entries(formula.added).map(([part, size]) => [`+ ${part}`, size, ""]),
+    ["= new rank", ranks[page], "mr-strong", true],
+  ];
+  const row = ([words, value, tone, isSum], n) => {
+    const y = 42 + n * 21;
+    return [
+      isSum && svg("path", { class: "mr-rule", d: `M0,${y - 15.5}H${PANEL}` }),
+      label(0, y, tone, fit(words, PANEL - 70, 15)),
+      set(label(PANEL, y, `mr-end ${tone}`, amount(value)), {
+        "data-term": words,
+        "data-value": value,
+      }),
+    ];
+  };
+  const heading = fit(`New rank of ${story.graph.shortNames[page]}`, PANEL, 16, 700);
+  return [label(0, 18, "mr-heading", heading), rows.map(row)];
+}
+
 /** A label for each line's end, shared by pages that tie, and moved just clear of the others. */
 function endLabels(pages, names, height, [top, bottom], chosen) {
   const ties = Map.groupBy(pages, (page) => (page === chosen ? "" : height(page).toFixed(3)));
@@ -80,11 +124,11 @@ function endLabels(pages, names, height, [top, bottom], chosen) {
   return new Map(labels.map((each) => [each.page, each]));
 }
 
-export function convergencePanel({ frames, graph, badges }, position, chosen) {
+export function convergencePanel({ frames, graph, badges, isPartial }, position, chosen) {
   const [left, right, top, bottom] = [34, PANEL - NAME - 12, 38, 196];
   const last = frames.at(-1);
   const skips = last.number > frames.length - 1; // the last frame is many iterations on
-  const steps = Math.max(frames.length - 1, 1) + (skips ? 4 : 0);
+  const steps = Math.max(frames.length - 1, isPartial ? 8 : 1) + (skips ? 4 : 0);
   const x = (i) =>
     left + ((i + (skips && i === frames.length - 1 ? 4 : 0)) / steps) * (right - left);
   const peak = Math.max(...frames.flatMap((frame) => frame.ranks), 1e-300);
@@ -97,9 +141,10 @@ export function convergencePanel({ frames, graph, badges }, position, chosen) {
     .sort((a, b) => last.ranks[b] - last.ranks[a])
     .slice(0, graph.names.length > 12 ? 6 : 12);
   const pages = chosen === null ? leaders : [chosen, ...leaders.filter((page) => page !== chosen)];
+  const tip = x(frames.length - 1);
   const end = (page) => y(last.ranks[page]);
   const names = graph.shortNames.map((name, i) =>
-    badges[i] && measure(name, 13) > NAME ? `no. ${badges[i]}` : name,
+    badges[i] && (name !== graph.names[i] || measure(name, 13) > NAME) ? `no. ${badges[i]}` : name,
   );
   const labels = endLabels(pages, names, end, [top - 6, bottom], chosen);
   const series = pages.map((page) => {
@@ -121,16 +166,16 @@ export function convergencePanel({ frames, graph, badges }, position, chosen) {
         named && [
           svg("path", {
             class: "mr-leader",
-            d: `M${right + 3},${end(page)}L${right + 10},${named.y}`,
+            d: `M${tip + 3},${end(page)}L${tip + 10},${named.y}`,
           }),
-          label(right + 12, named.y + 4, "mr-small", named.words),
+          label(tip + 12, named.y + 4, "mr-small", named.words),
         ],
       ],
     );
   });
   const tick = (i) =>
     label(x(i), bottom + 17, "mr-small mr-quiet mr-middle", String(frames[i].number));
-  const ticks = [0, 10, 20].filter((i) => i < frames.length - 1 && x(i) < right - 30);
+  const ticks = [0, 10, 20].filter((i) => i < frames.length - 1 && x(i) < tip - 30);
   return [
     label(0, 18, "mr-heading", "Rank, iteration by iteration"),
     svg("path", { class: "mr-rule", d: `M${left},${top}V${bottom}H${right}` }),

@@ -1,18 +1,28 @@
 // The controls that choose which run of PageRank is on show.
 
-import { fill, html, set } from "../common/dom.js";
+import { fill, html, patch, set } from "../common/dom.js";
 
 /** `onChange(final)` is called as a control moves; `final` is false in the middle of a drag. */
 export function knobs(onChange) {
-  const slider = html("input", { type: "range", min: 0, max: 1, "aria-label": "Damping" });
+  const slider = html("input", {
+    type: "range",
+    min: 0,
+    max: 1,
+    step: 0.01,
+    "aria-label": "Damping",
+  });
   const readout = html("output");
   const [variant, graph] = ["Variant", "Graph"].map((name) =>
     html("select", { "aria-label": name, onchange: () => onChange(true) }),
   );
   const named = (words, control) => html("label", {}, words, control);
-  const write = () => fill(readout, slider.valueAsNumber.toFixed(2));
+  const write = (damping) => {
+    const words = damping.toFixed(Math.max(2, String(damping).length - 2));
+    set(slider, { "aria-valuetext": words });
+    patch(readout, words);
+  };
   slider.oninput = () => {
-    write();
+    write(slider.valueAsNumber);
     onChange(false);
   };
   slider.onchange = () => onChange(true);
@@ -34,12 +44,13 @@ export function knobs(onChange) {
       named("Variant", variant),
       named("Graph", graph),
     ]),
+    write,
     get settings() {
       return { damping: slider.valueAsNumber, variant: variant.value, graph: graph.value };
     },
     show(settings, choices) {
-      set(slider, { step: choices.step }).value = settings.damping;
-      fill(readout, settings.damping.toFixed(Math.max(2, String(settings.damping).length - 2)));
+      slider.value = settings.damping;
+      write(settings.damping);
       offer(variant, choices.variants, settings.variant);
       offer(graph, choices.graphs, settings.graph);
     },

@@ -12,15 +12,24 @@ import {
   svg,
   tween,
 } from "../common/dom.js";
-import { along, distance } from "../common/geometry.js";
-import { BADGE, LABEL, network } from "../common/network.js";
-import { button, shell, transport } from "../common/shell.js";
-import { convergencePanel, ledgerPanel } from "./accounts.js";
+import { along, between, distance, point } from "../common/geometry.js";
+import { BADGE, LABEL, linksInWords, network } from "../common/network.js";
+import { button, isPressed, press, shell, toggle, transport } from "../common/shell.js";
+import { arithmeticPanel, convergencePanel, ledgerPanel } from "./accounts.js";
 import { leadersPanel } from "./leaders.js";
 import { planFor } from "./plan.js";
-import { explanation, instructions, narration } from "./words.js";
+import { clicksPanel, visitsPanel } from "./surfer.js";
+import { explanation, instructions, narration, surfing } from "./words.js";
 
 const snap = (size) => Math.round(size * 4) / 4; // what changes by less is not drawn again
+
+/** The story up to the furthest frame that has been seen, so that nothing gives its end away. */
+function soFar(story, seen) {
+  if (seen === Infinity) return story;
+  return { ...story, frames: story.frames.slice(0, seen + 1), leaders: [], isPartial: true };
+}
+
+const largestRadius = (pages) => clamp(180 / Math.sqrt(pages), 26, 74);
 
 /** The story as it is drawn. Where every name fits beside its circle, the leaders need no list. */
 function withBadges(story) {
@@ -32,24 +41,23 @@ function withBadges(story) {
 }
 
 /** `controls` go on top. `edit(request)` is given if there is a Python to rerun. */
-export function rankPlayer(parent, controls, edit) {
-  let story, plan, net, radii, stop;
-  let [chosen, editing, existing, drawnGraph] = [null, false, null, ""];
+export function rankPlayer(parent, controls, edit, fromStart) {
+  let whole, story, linked, plan, net, radii, stop, seen;
+  let [chosen, editing, existing, drawnGraph, iteration] = [null, false, null, "", 0];
 
   const pace = (position) => (position < 5 ? 1700 : 900);
-  const player = transport(
-    "Iteration",
-    (position, stepped) => paint(stepped ? pace(position) - 150 : 0, stepped),
-    pace,
-  );
-  const toggle = button("Edit links", () => {
-    editing = !editing;
+  const player = transport("Iteration", onMove, pace);
+  const editor = toggle("Edit links", (pressed) => {
+    editing = pressed;
+    if (isPressed(surfer)) surf(press(surfer, false));
     choose(null);
   });
+  const surfer = toggle("Surfer", surf);
   const undo = button("Undo edits", () => edit({ restore: true }));
   const view = shell(parent, "rank-flow", {
-    tools: [player.controls, edit && [undo, toggle]],
-    heading: () => `PageRank at damping ${story.damping}, iteration ${view.root.dataset.iteration}`,
+    tools: [player.controls, surfer, edit && [undo, editor]],
+    heading: () =>
+      `PageRank at damping ${story.damping}, ${player.status.textContent.toLowerCase()}`,
     onEscape: () => choose(null),
     onResize: () => story && arrange(0),
   });
@@ -62,6 +70,31 @@ export function rankPlayer(parent, controls, edit) {
     if (page) onVertex(Number(page));
     event.stopPropagation();
   };
+
+  function onMove(position, stepped) {
+    if (!isPressed(surfer) && position > seen) {
+      seen = player.atEnd ? Infinity : position;
+      story = withBadges(soFar(whole, seen));
+      if (player.atEnd) return arrange(stepped ? pace(position) - 150 : 0, stepped);
+    }
+    paint(stepped ? pace(position) - 150 : 0, stepped);
+  }
+
+  /** The surfer's clicks take the place of the iterations, and give it back. */
+  function surf(pressed) {
+    player.pause();
+    if (pressed)
+      [iteration, chosen, editing] = [
+        player.atEnd ? Infinity : player.position,
+        null,
+        press(editor, false),
+      ];
+    player.reset(
+      pressed ? whole.walk.length : whole.frames.length,
+      pressed ? 0 : Math.min(iteration, seen),
+    );
+    paint(0);
+  }
 
   function choose(page, alreadyLinked = null) {
     [chosen, existing] = [page, alreadyLinked];
@@ -78,7 +111,7 @@ export function rankPlayer(parent, controls, edit) {
   /** The radius for a rank. Its scale hardly depends on the story, so that sizes compare. */
   function sizing() {
     const { frames, graph, unit } = story;
-    const largest = clamp(180 / Math.sqrt(graph.names.length), 26, 74);
+    const largest = largestRadius(graph.names.length);
     const usual = unit * Math.min(1, 5 / graph.pages);
     const peak = Math.max(...frames.flatMap((frame) => frame.ranks));
     const full = Math.max(usual, peak);
@@ -120,7 +153,9 @@ export function rankPlayer(parent, controls, edit) {
         (_, k) => thin + snap(thick * clamp((frame.flows?.[k] ?? 0) / full, 0, 1)),
       ),
       lines: frame.ranks.map((rank, i) => linesAt(i, spelled(rank))),
-      titles: graph.names.map((name, i) => `${name}: ${frame.ranks[i] ?? "gone"}`),
+      titles: frame.ranks.map(
+        (rank, i) => `${graph.names[i]} has rank ${spelled(rank)}. ${linked[i]}`,
+      ),
       order: [...graph.names.keys()].sort(
         (a, b) => (b === chosen) - (a === chosen) || dim(a) - dim(b) || target[b] - target[a],
       ),
@@ -129,13 +164,23 @@ export function rankPlayer(parent, controls, edit) {
     const omissions = net.annotate();
     net.vertices.forEach((vertex, i) => {
       const looks = { lit: i === chosen, dim: dim(i), dead: !graph.outDegrees[i] };
-      set(vertex, { class: classes("mr-page", looks), "data-rank": frame.ranks[i] });
+      set(vertex, {
+        class: classes("mr-page", looks),
+        "data-rank": frame.ranks[i],
+        "aria-pressed": i === chosen,
+      });
     });
     net.arrows.forEach((link, k) => {
-      const lit = touching(graph.links[k]);
+      const [u, v] = graph.links[k];
+      const lit = touching([u, v]);
       set(link, {
         class: classes("mr-link", { lit, dim: chosen !== null && !editing && !lit }),
         "data-flow": frame.flows?.[k],
+        role: editing ? "button" : null,
+        tabindex: editing ? -1 : null,
+        "aria-label": editing
+          ? `Remove the link from ${graph.names[u]} to ${graph.names[v]}`
+          : null,
       });
     });
     animate(target, milliseconds, flowing && frame.flows ? drops(frame, radiusOf) : []);
@@ -143,17 +188,83 @@ export function rankPlayer(parent, controls, edit) {
   }
 
   function paint(milliseconds, flowing) {
-    const frame = story.frames[player.position];
+    if (isPressed(surfer)) return paintSurfer(milliseconds, flowing);
+    const { position } = player;
+    const frame = story.frames[position];
     if (!frame) return;
     const omissions = paintGraph(frame, milliseconds, flowing);
-    patch(ledger, ledgerPanel(frame, story.unit));
-    patch(plot, convergencePanel(story, player.position, chosen));
-    patch(standings, leadersPanel(story, plan.list, player.position, chosen));
-    patch(player.status, `Iteration ${frame.number}`);
+    const isWorked = chosen !== null && !editing && frame.formula && frame.ranks[chosen] !== null;
+    patch(
+      ledger,
+      isWorked ? arithmeticPanel(story, position, chosen) : ledgerPanel(frame, story.unit),
+    );
+    patch(plot, convergencePanel(story, position, chosen));
+    patch(standings, leadersPanel(story, plan.list, position, chosen));
+    player.say(`Iteration ${frame.number}`);
     patch(view.caption, caption());
-    patch(view.note, story.graph.note, omissions);
-    set(toggle, { "aria-pressed": editing });
+    // Of a graph that is drawn whole, the note is a question about the result.
+    const tellsTheEnd = story.isPartial && story.graph.pages === story.graph.names.length;
+    patch(view.note, !tellsTheEnd && story.graph.note, omissions);
     set(view.root, { "data-iteration": frame.number, "data-editing": editing });
+  }
+
+  /** Every page is of one size here, and has its number of visits. */
+  function paintSurfer(milliseconds, stepped) {
+    const { graph, walk, frames, settled } = whole;
+    const frame = walk[player.position];
+    const { clicks, visits, at, before, byLink } = frame;
+    const isOneClick = clicks === player.position;
+    const isTaken = ([u, v]) => isOneClick && byLink && u === before && v === at;
+    const radius = Math.max(
+      largestRadius(visits.length) * (visits.length > 12 ? 0.4 : 0.5),
+      BADGE + 1,
+    );
+    radii = visits.map(() => radius);
+    net.dress({
+      radii,
+      badges: story.badges,
+      widths: graph.links.map((link) => (isTaken(link) ? 5 : graph.links.length > 70 ? 0.6 : 1.4)),
+      lines: visits.map((number, i) => linesAt(i, number.toLocaleString("en"))),
+      titles: visits.map((number, i) => `${graph.names[i]} has had ${number} visits. ${linked[i]}`),
+      order: [...visits.keys()],
+      dim: () => false,
+    });
+    patch(view.note, net.annotate());
+    net.size();
+    net.vertices.forEach((vertex, i) =>
+      set(vertex, {
+        class: classes("mr-page", { dead: !graph.outDegrees[i] }),
+        "aria-pressed": false,
+      }),
+    );
+    net.arrows.forEach((link, k) =>
+      set(link, { class: classes("mr-link", { lit: isTaken(graph.links[k]) }) }),
+    );
+    const [from, to] = [net.centres[before], net.centres[at]];
+    const ring = svg("circle", { class: "mr-surfer", r: radius + 3 });
+    const jump = isOneClick && clicks > 0 && !byLink && before !== at;
+    const path = net.curve(before, at, radii).map(point);
+    stop?.();
+    fill(
+      net.moving,
+      jump && svg("path", { class: "mr-jump", d: `M${path[0]}C${path.slice(1).join(" ")}` }),
+      isOneClick && ring,
+    );
+    stop = tween(stepped ? milliseconds / 2 : 0, (t) => {
+      const [cx, cy] = between(from, to, t);
+      set(ring, { cx, cy });
+    });
+
+    const last = frames.at(-1);
+    const compared = settled && last.total > 0 && (!story.isPartial || player.atEnd);
+    patch(ledger, clicksPanel(frame));
+    patch(
+      plot,
+      visitsPanel(graph, frame, compared ? last.ranks.map((rank) => rank / last.total) : null),
+    );
+    patch(standings, leadersPanel(story, plan.list, story.frames.length - 1, null));
+    player.say(`Click ${clicks.toLocaleString("en")}`);
+    patch(view.caption, surfing(graph, frame, isOneClick, compared));
   }
 
   function caption() {
@@ -201,7 +312,7 @@ export function rankPlayer(parent, controls, edit) {
   }
 
   /** Puts each part in its place for the room that there is, and paints. */
-  function arrange(milliseconds) {
+  function arrange(milliseconds, flowing) {
     const { graph } = story;
     plan = planFor(view.room, story.leaders);
     set(view.stage, { viewBox: `0 0 ${plan.w} ${plan.h}` });
@@ -209,14 +320,17 @@ export function rankPlayer(parent, controls, edit) {
       set(layer, { transform: `translate(${plan.places[n]})` }),
     );
     if (drawnGraph !== JSON.stringify([graph, plan.graph])) {
-      const focused = net?.vertices.indexOf(document.activeElement);
-      const [padX, padY] = graph.names.length <= 12 ? [72, 62] : [34, 26];
+      const hadFocus = picture.contains(document.activeElement);
+      const focused = Math.max(net?.vertices.indexOf(document.activeElement), 0);
+      const largest = largestRadius(graph.names.length);
+      const [padX, padY] = graph.names.length <= 12 ? [76, Math.max(62, largest + 2)] : [34, 26];
+      linked = graph.names.map((_, i) => linksInWords(graph, i));
       const onLink = (u, v) => (editing ? edit({ cut: [u, v] }) : choose(v));
-      net = network(picture, graph, { ...plan.graph, padX, padY }, { onVertex, onLink });
-      net.vertices[focused]?.focus();
+      net = network(picture, graph, { ...plan.graph, padX, padY, largest }, { onVertex, onLink });
+      if (hadFocus) net.vertices[focused]?.focus();
       drawnGraph = JSON.stringify([graph, plan.graph]);
     }
-    paint(milliseconds);
+    paint(milliseconds, flowing);
   }
 
   function draw(next) {
@@ -224,11 +338,14 @@ export function rankPlayer(parent, controls, edit) {
     const sameLayout =
       String(story?.graph.names) === String(graph.names) &&
       String(story?.graph.spots) === String(graph.spots);
-    const position = player.atEnd || !sameLayout ? Infinity : player.position;
-    if (!sameLayout) [chosen, existing, radii] = [null, null, null];
-    story = withBadges(next);
-    fill(view.error, story.error);
-    player.reset(story.frames.length, position);
+    if (!sameLayout) [chosen, existing, radii, seen] = [null, null, null, fromStart ? 0 : Infinity];
+    if (!sameLayout || !next.walk.length) press(surfer, false);
+    const position = Math.min(player.atEnd || !sameLayout ? Infinity : player.position, seen);
+    whole = next;
+    story = withBadges(soFar(whole, seen));
+    patch(view.error, story.error);
+    if (!isPressed(surfer)) player.reset(whole.frames.length, position);
+    surfer.hidden = !whole.walk.length;
     undo.hidden = !graph.edited;
     view.body.hidden = view.caption.hidden = view.note.hidden = !story.frames.length;
     set(view.root, { "data-damping": story.damping, "data-variant": story.variant });
@@ -236,9 +353,9 @@ export function rankPlayer(parent, controls, edit) {
   }
 
   function allowEdits(allowed) {
-    toggle.disabled = undo.disabled = !allowed;
+    editor.disabled = undo.disabled = !allowed;
     if (allowed || !editing) return;
-    editing = false;
+    editing = press(editor, false);
     choose(null);
   }
 

@@ -1,30 +1,40 @@
-// The rank-flow player in a notebook. It plays by itself, and asks Python for each new story.
+// The rank-flow player's controls. It shows the stories that it holds, which Python has worked out.
+// If a kernel is there, it asks that for any other: after an edit, or a choice from a menu.
 
 import { fill, set } from "../common/dom.js";
+import { unpacked } from "../common/unpack.js";
 import { knobs } from "./knobs.js";
 import { rankPlayer } from "./player.js";
+import { library } from "./stories.js";
+import { notices } from "./words.js";
 
-const NO_PYTHON = "To change the damping or the graph, run this cell again. Play still works.";
 const PATIENCE = 1000; // milliseconds, before saying why nothing is happening
 
 export function drawView(parent, saved) {
-  let [story, waiting, asked] = [saved, false, ""];
-  let timer, fading;
-  const requests = [];
+  let [news, wanted, shown, rested] = [saved, saved.settings, null, saved.damping];
+  let [waiting, wasLinked] = [false, false];
+  const [held, requests, timers, opened] = [library(), [], {}, new Set()];
   const link = () => window.minimrLinks?.get(saved.link);
+  const later = (name, milliseconds, action) => {
+    clearTimeout(timers[name]);
+    timers[name] = setTimeout(action, milliseconds);
+  };
 
   const panel = knobs((final) => {
-    const isNew = JSON.stringify(panel.settings) !== asked;
-    if (isNew && (final || story.quick)) ask({ settings: panel.settings });
-    refresh();
+    wanted = panel.settings;
+    if (!link()) wanted = held.nearest(wanted, final ? rested : null);
+    else if (held.find(wanted))
+      later("tell", 150, () => ask({})); // for `player.damping`
+    else if (final || news.quick) ask({});
+    if (final) rested = wanted.damping;
+    present(final);
   });
-  const player = rankPlayer(parent, panel.bar, ask);
+  const player = rankPlayer(parent, panel.bar, saved.link && ask, saved.fromStart);
 
   /** One request is out at a time. Of the slider's moves in the meantime, the last is enough. */
   function ask(request) {
-    if (request.settings && requests.at(-1)?.settings) requests.pop();
-    if (request.settings) asked = JSON.stringify(request.settings);
-    requests.push(request);
+    if (requests.length && Object.keys(requests.at(-1)).length === 1) requests.pop();
+    requests.push({ ...request, settings: wanted });
     sendNext();
   }
 
@@ -37,46 +47,46 @@ export function drawView(parent, saved) {
       window.minimrLinks?.delete(saved.link); // its kernel has gone without a word
       onNews();
     }
-    refresh();
   }
 
-  function onNews() {
+  async function onNews() {
     const latest = JSON.parse(link()?.get("data") ?? "{}");
-    const isNew = latest.number > story.number;
-    if (isNew) player.draw((story = latest));
+    const isNew = latest.number > news.number;
+    if (isNew) held.take((news = latest));
+    if (isNew && (latest.movesControls || !wasLinked)) wanted = latest.settings;
     if (isNew || !link()) waiting = false;
-    if (!link()) requests.length = 0;
-    if (!waiting && !requests.length) {
-      panel.show(story.settings, story.choices);
-      asked = JSON.stringify(panel.settings);
-    }
+    if (!link()) [requests.length, wanted] = [0, held.nearest(wanted, null)];
+    wasLinked = Boolean(link());
     sendNext();
-    refresh();
+    present(!isNew || wanted === latest.settings || wanted.graph !== shown.graph.name);
+    for (const entry of window.minimrMore ?? []) {
+      if (entry[0] !== saved.link || opened.has(entry)) continue;
+      opened.add(entry);
+      held.takeMore(await unpacked(entry[1]));
+      present(!link());
+    }
   }
 
-  /** Never lets the picture pass for that of other settings. */
-  function refresh() {
-    const { damping, variant, graph } = panel.settings;
-    const shown = story.settings;
-    const moved = Math.abs(damping - shown.damping) > 0.005;
-    const behind = waiting || moved || variant !== shown.variant || graph !== shown.graph;
-    panel.bar.toggleAttribute("disabled", !link());
+  /** Draws the wanted story if it is here. Never lets a picture pass for that of other settings. */
+  function present(movesControls) {
+    const story = held.find(wanted);
+    if (story && story !== shown) player.draw((shown = story));
+    if (movesControls) panel.show(wanted, link() ? news.choices : held.choices(wanted));
+    else if (!link()) panel.write(wanted.damping);
     player.allowEdits(Boolean(link()));
-    set(player.root, { "data-linked": Boolean(link()) });
-    // A quick drag is always a moment behind, and should not flicker.
-    clearTimeout(fading);
-    fading = setTimeout(() => set(player.root, { "data-behind": behind }), behind ? 300 : 0);
-    const busy =
-      `Waiting for Python. This is still ${shown.graph} at damping ${shown.damping}. ` +
-      "If your code is in a loop, interrupt or restart the kernel.";
-    const reason = !link() ? NO_PYTHON : waiting && busy;
-    clearTimeout(timer);
-    if (reason) timer = setTimeout(() => fill(player.notice, reason), PATIENCE);
-    else fill(player.notice, story.notice);
+    set(player.root, { "data-linked": Boolean(link()), "data-positions": held.count(wanted) });
+    // A quick drag on a large graph is always a moment behind, and should not flicker.
+    later("fade", story ? 0 : 300, () => set(player.root, { "data-behind": !story }));
+    const state = { isLinked: Boolean(link()), isPage: !saved.link, isBehind: !story };
+    const say = () => fill(player.notice, notices(shown, news.notice, held.count(wanted), state));
+    later("notice", state.isPage || (story && link()) ? 0 : PATIENCE, say);
+    later("sweep", PATIENCE, () => link() && held.claim(wanted) && ask({ sweep: true }));
   }
 
-  addEventListener(saved.link, onNews);
-  player.draw(story);
+  held.take(saved);
+  held.claim(wanted); // the other positions are here already, or come in the next output
+  if (saved.link) addEventListener(saved.link, onNews);
+  present(true);
   onNews();
   return player.transport;
 }

@@ -5,21 +5,24 @@ import { choosable } from "../common/shell.js";
 
 const [ROW, TEXT, TOP, LID] = [21, 13.5, 50, 24];
 const MOST_TASKS = 5;
+const REDUCING = ["fetched", "shuffled", "output"];
 const OWNERS = {
   input: "split",
   mapped: "map task",
   combined: "map task",
+  bucketed: "map task",
+  fetched: "to reducer",
   shuffled: "to reducer",
   output: "reducer",
 };
 
-/** A column's rows, as {key, task, cleanup, ids}. In the shuffle a row is a group. */
+/** A column's rows, as {key, task, heading, ids}. In the shuffle a row is a group. */
 export function rowsOf({ stage, records }) {
   const rows = [];
-  records.forEach(([key, , task, , cleanup], id) => {
+  records.forEach(([key, , task, , heading], id) => {
     const last = rows.at(-1);
     if (stage === "shuffled" && last?.key === key && last.task === task) last.ids.push(id);
-    else rows.push({ key, task, cleanup, ids: [id] });
+    else rows.push({ key, task, heading, ids: [id] });
   });
   return rows;
 }
@@ -126,8 +129,9 @@ function drawRow(column, c, row, width, state) {
   const chosen = state.chosen?.column === c && state.chosen.row === row;
   const about = `${row.key}: ${values.slice(0, 30).join(", ")}`;
   const attributes = {
-    ...choosable(about, false, () => state.choose(chosen ? null : { column: c, row })),
+    ...choosable(null, false, () => state.choose(chosen ? null : { column: c, row })),
     class: classes(`mr-row ${state.hue(row.key)}`, { lit, chosen, dim: state.lit && !lit }),
+    "aria-pressed": chosen,
     "data-stage": column.stage,
     "data-key": row.key,
     "data-value": values.join(" "),
@@ -176,8 +180,8 @@ function drawTask(column, c, task, tasks, width, state) {
   let y = LID;
   const captions = [];
   const drawn = rows.map((row, n) => {
-    if (row.cleanup && !rows[n - 1]?.cleanup) {
-      captions.push(label(9, y + 15, "mr-small mr-quiet mr-cleanup", "from cleanup():"));
+    if (row.heading && row.heading !== rows[n - 1]?.heading) {
+      captions.push(label(9, y + 15, "mr-small mr-quiet mr-cleanup", row.heading));
       y += ROW;
     }
     const each = { ...drawRow(column, c, row, width, state), y };
@@ -229,7 +233,7 @@ function wires(columns, places, width, state) {
   const drawn = new Map();
   places.slice(1, state.phase + 1).forEach((here, before) => {
     for (const [id, to] of here) {
-      const [key, , , sources] = columns[before + 1].records[id];
+      const [key, , , sources, , unsure] = columns[before + 1].records[id];
       for (const source of sources) {
         const from = places[before].get(source);
         if (!from) continue;
@@ -239,7 +243,10 @@ function wires(columns, places, width, state) {
         const d = `M${x0},${y0}C${middle},${y0} ${middle},${y1} ${x1},${y1}`;
         const lit = state.lit?.[before + 1].has(id) && state.lit[before].has(source);
         if (lit || !drawn.has(d))
-          drawn.set(d, classes(`mr-wire ${state.hue(key)}`, { lit, dim: state.lit && !lit }));
+          drawn.set(
+            d,
+            classes(`mr-wire ${state.hue(key)}`, { lit, unsure, dim: state.lit && !lit }),
+          );
       }
     }
   });
@@ -249,7 +256,7 @@ function wires(columns, places, width, state) {
 /** Returns the elements, their height, and for each column where each record was put. */
 export function drawColumns(columns, state, whole) {
   const gap = columns.length > 4 || whole < 800 ? 28 : 38;
-  const shuffle = columns.findIndex(({ stage }) => stage === "shuffled");
+  const shuffle = columns.findIndex(({ stage }) => REDUCING.includes(stage));
   const crossing = shuffle < 0 ? 0 : gap + 8; // the shuffle's wires need more room
   const width = Math.min((whole - 8 - crossing - gap * (columns.length - 1)) / columns.length, 380);
   const xOf = (c) => 4 + c * (width + gap) + (c >= shuffle ? crossing : 0);
@@ -281,7 +288,7 @@ export function drawColumns(columns, state, whole) {
   let bottom = TOP;
   for (const reducing of [false, true]) {
     const members = [...columns.keys()].filter(
-      (c) => ["shuffled", "output"].includes(columns[c].stage) === reducing,
+      (c) => REDUCING.includes(columns[c].stage) === reducing,
     );
     if (!members.length) continue;
     const [tasks, omitted] = tasksShown(columns, members, state);

@@ -8,6 +8,7 @@ const vertexCount = (number) => count(number, "vertex", "vertices");
 
 export function superstepStory(data, frame, last) {
   const sent = frame.sent[0] + frame.sent[1];
+  if (frame.isStart) return [strong("No vertex has run yet."), " All of them run in superstep 0."];
   if (frame.crashed !== null) {
     const lost = strong(`Worker ${frame.crashed} crashed, and its vertices are lost.`, "mr-alarm");
     return [
@@ -43,7 +44,9 @@ export function superstepStory(data, frame, last) {
 function facts(title, rows) {
   const row = ([name, value]) =>
     html("div", { class: "mr-fact", "data-fact": name }, html("span", {}, name), strong(value));
-  return rows.length > 0 && html("section", {}, html("h4", {}, title), rows.map(row));
+  return (
+    rows.length > 0 && html("section", {}, html("div", { class: "mr-title" }, title), rows.map(row))
+  );
 }
 
 function swatch(element, words) {
@@ -104,7 +107,7 @@ export function overview(data, frame) {
 }
 
 export function inspect(name, vertex, frame) {
-  const title = html("h3", {}, name);
+  const title = html("div", { class: "mr-title mr-name" }, name);
   if (!vertex)
     return [
       title,
@@ -115,6 +118,8 @@ export function inspect(name, vertex, frame) {
   const about = (words) =>
     html("div", { class: "mr-quiet" }, `On worker ${vertex.worker}. ${words}`);
   if (vertex.worker === frame.crashed) return [title, about("Lost in the crash.")];
+  if (frame.isStart)
+    return [title, about("It has not run yet."), facts("Value", [["at the start", vertex.value]])];
   if (!vertex.inbox)
     return [
       title,
@@ -129,7 +134,7 @@ export function inspect(name, vertex, frame) {
     return html(
       "section",
       { "data-tray": heading },
-      html("h4", {}, heading),
+      html("div", { class: "mr-title" }, heading),
       total ? [listed, more] : empty,
     );
   };

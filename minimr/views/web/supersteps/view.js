@@ -15,7 +15,7 @@ import {
 } from "../common/dom.js";
 import { along, distance } from "../common/geometry.js";
 import { inspect, overview, superstepStory } from "./inspector.js";
-import { network } from "../common/network.js";
+import { linksInWords, network } from "../common/network.js";
 import { shell, transport } from "../common/shell.js";
 
 const [WIDE, TALL] = [650, 410];
@@ -62,8 +62,11 @@ function timeline(steps, position, go) {
   );
 }
 
-export function drawView(parent, data) {
+export function drawView(parent, run) {
+  const lead = run.fromStart && run.start ? [run.start] : [];
+  const data = { ...run, frames: [...lead, ...run.frames] };
   let stop;
+  let seen = run.fromStart ? 0 : Infinity; // the furthest position so far
   let [chosen, inFlight] = [null, []];
 
   const player = transport(
@@ -80,14 +83,20 @@ export function drawView(parent, data) {
     heading: () => player.status.textContent,
     onEscape: () => chosen !== null && choose(null),
   });
-  const panel = view.body.appendChild(html("aside", { class: "mr-panel" }));
+  const panel = view.body.appendChild(html("div", { class: "mr-panel" }));
   const [picture, strip] = [svg("g"), svg("g")];
   fill(view.stage, picture, strip);
   const n = data.names.length;
-  const area = { w: WIDE, h: TALL, padX: n <= 12 ? 70 : 32, padY: n <= 12 ? 54 : 34 };
+  const radius = n <= 6 ? 27 : n <= 12 ? 21 : n <= 35 ? 13 : 7.5;
+  const area = {
+    w: WIDE,
+    h: TALL,
+    largest: radius,
+    padX: n <= 12 ? 70 : 32,
+    padY: n <= 12 ? 54 : 34,
+  };
   const net = network(picture, data, area, { onVertex: choose, onLink: (u) => choose(u) });
   const degrees = data.names.map((_, i) => data.links.filter((link) => link.includes(i)).length);
-  const radius = n <= 6 ? 27 : n <= 12 ? 21 : n <= 35 ? 13 : 7.5;
 
   /** Each message part of the way to its target: its value if that fits, or else a dot. */
   function letters(frame, radii) {
@@ -180,7 +189,10 @@ export function drawView(parent, data) {
         [name, "mr-strong"],
         ...(valued(i) ? [value(i)] : []),
       ]),
-      titles: data.names.map((name, i) => `${name}: ${value(i)[0]}`),
+      titles: data.names.map(
+        (name, i) =>
+          `${name} has the value ${value(i)[0]}. ${linksInWords(data, i, (k) => weights[k] !== null)}`,
+      ),
       order,
       terse,
       dim,
@@ -200,6 +212,7 @@ export function drawView(parent, data) {
       };
       set(element, {
         class: classes(`mr-vertex mr-hue${data.owners[i] % 8}`, looks),
+        "aria-pressed": i === chosen,
         "data-value": vertex?.value,
         "data-worker": vertex?.worker,
       });
@@ -256,11 +269,14 @@ export function drawView(parent, data) {
     const remarks = traced ? drawGraph(frame, data.frames[player.position - 1], stepped) : untraced;
     const partial =
       traced && frame.sampled && " Only some of this superstep's messages were traced.";
-    const first = Math.max(Math.min(player.position - 24, data.frames.length - MOMENTS), 0);
-    const moments = data.frames.slice(first, first + MOMENTS);
+    seen = Math.max(seen, player.position);
+    const past = data.frames.slice(lead.length, seen + 1);
+    const now = player.position - lead.length;
+    const first = Math.max(Math.min(now - 24, past.length - MOMENTS), 0);
+    const go = (i) => player.go(lead.length + first + i);
     fill(
       set(strip, { transform: `translate(0,${height + 2})` }),
-      timeline(moments, player.position - first, (i) => player.go(first + i)),
+      timeline(past.slice(first, first + MOMENTS), now - first, go),
     );
     fill(
       panel,
@@ -276,12 +292,19 @@ export function drawView(parent, data) {
         frame.crashed === null &&
         " A checkpoint was saved first.",
     );
-    const skipped = data.length - data.frames.length;
+    const skipped = past.length === run.frames.length ? run.length - past.length : 0;
     const gap = skipped > 0 && ` The ${count(skipped, "superstep")} before the last are left out.`;
-    fill(view.note, data.note, remarks, partial, gap);
-    fill(player.status, `Superstep ${frame.number.toLocaleString("en")}`);
+    fill(
+      view.note,
+      run.remarks.map((each) => each && `${each} `),
+      data.note,
+      remarks,
+      partial,
+      gap,
+    );
+    player.say(frame.isStart ? "The start" : `Superstep ${frame.number.toLocaleString("en")}`);
     set(view.root, {
-      "data-superstep": frame.number,
+      "data-superstep": frame.isStart ? null : frame.number,
       "data-position": player.position,
       "data-crashed": frame.crashed,
     });

@@ -1,7 +1,7 @@
 // The traffic comparison: for each run, a bar for every round and one for the total.
 
 import { clamp, count, fill, html, label, set, svg, wrap } from "../common/dom.js";
-import { shell } from "../common/shell.js";
+import { shell, transport } from "../common/shell.js";
 
 const [NAMES, BAND] = [140, 84];
 
@@ -50,7 +50,15 @@ function band(row, i, scales) {
   );
 }
 
-function chart(rows, whole) {
+function unseen(row, i) {
+  const names = wrap(row.label, NAMES - 22, 15, 3);
+  return svg("g", { transform: `translate(0,${26 + i * BAND})` }, [
+    names.map((words, line) => label(0, 72 - (names.length - 1 - line) * 19, "mr-strong", words)),
+    label(NAMES, 72, "mr-heading mr-quiet", "?"),
+  ]);
+}
+
+function chart(rows, whole, shown) {
   const totals = Math.round(whole * 0.73);
   const across = totals - NAMES - 30;
   const rounds = Math.max(...rows.map((row) => row.moved.length), 1);
@@ -66,28 +74,34 @@ function chart(rows, whole) {
   return [
     label(NAMES, 18, "mr-heading", "In each round"),
     label(totals, 18, "mr-heading", "In all"),
-    rows.map((row, i) => band(row, i, scales)),
+    rows.map((row, i) => (i < shown ? band(row, i, scales) : unseen(row, i))),
     label(NAMES - 8, bottom, "mr-small mr-quiet mr-end", "round"),
-    Array.from({ length: rounds }, (_, round) => tick(round)),
+    shown > 0 && Array.from({ length: rounds }, (_, round) => tick(round)),
   ];
 }
 
-export function drawView(parent, { rows, note }) {
-  const view = shell(parent, "traffic", { heading: () => "Records moved", onResize: paint });
+/** From the start, the runs appear one at a time. */
+export function drawView(parent, { rows, note, fromStart }) {
+  const player = transport("Runs shown", paint, () => 2000);
+  const tools = fromStart ? player.controls : [];
+  const view = shell(parent, "traffic", { tools, heading: () => "Records moved", onResize: paint });
+  const pale = "The faint part of a Pregel bar is messages that never leave their worker. ";
+  const lesson = " MapReduce shuffles every record that is mapped; Pregel moves only messages.";
+
   function paint() {
     const whole = clamp(view.room.w || 900, 600, 900);
     const viewBox = `0 0 ${whole} ${42 + rows.length * BAND}`;
-    fill(set(view.stage, { viewBox }), chart(rows, whole));
+    fill(set(view.stage, { viewBox }), chart(rows, whole, player.position));
+    player.say(`${player.position} of ${count(rows.length, "run")}`);
+    fill(view.caption, html("b", {}, "Records moved."), player.atEnd && lesson);
+    fill(
+      view.note,
+      rows.slice(0, player.position).some((row) => row.totalLocal) && pale,
+      player.atEnd && note,
+    );
   }
-  view.root.firstChild.prepend(view.caption);
-  fill(
-    view.caption,
-    html("b", {}, "Records moved."),
-    " MapReduce shuffles every record that is mapped; Pregel moves only messages.",
-  );
-  const pale =
-    rows.some((row) => row.totalLocal) &&
-    "The faint part of a Pregel bar is messages that never leave their worker. ";
-  fill(view.note, pale, note);
+  if (!fromStart) view.root.firstChild.prepend(view.caption);
+  player.reset(rows.length + 1, fromStart ? 0 : rows.length);
   paint();
+  return player;
 }
