@@ -123,6 +123,22 @@ def site(assignments: tuple[str, ...], output: Path | None) -> None:
 
 
 @commands.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option("--variants", type=click.IntRange(1, 1_000), default=4, show_default=True)
+@click.option("--output", type=Path, metavar="DIR", help="A new folder; else sheets/.")
+def sheets(names: tuple[str, ...], variants: int, output: Path | None) -> None:
+    """Write exam sheets to trace by hand, such as word-count or pagerank, and their key."""
+    from autograder.publish.sheets import write_sheets
+
+    course = _this_course()
+    folder = output or course.root / "sheets"
+    write_sheets(course, names, variants, folder)
+    click.echo(
+        f"Wrote {folder / 'sheets.html'} and {folder / 'key.html'}. Print them from a browser."
+    )
+
+
+@commands.command()
 @click.argument("assignments", metavar="[ASSIGNMENT]...", nargs=-1)
 @click.option("--output", type=Path, metavar="FILE.html", help="By default, report.html.")
 def report(assignments: tuple[str, ...], output: Path | None) -> None:

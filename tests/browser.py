@@ -182,7 +182,8 @@ class Notebook:
             f"""() => [...{_PANEL}.model.cells].flatMap(cell => cell.outputs?.toJSON() ?? [])
                 .filter(output => output.output_type === "error").map(output => output.evalue)"""
         )
-        return [*self.errors, *shown.all_inner_texts(), *failed]
+        ours = [error for error in self.errors if "the debugger state" not in error]  # at a restart
+        return [*ours, *shown.all_inner_texts(), *failed]
 
     def run_cell(self, cell: int) -> None:
         """Start one cell."""

@@ -42,7 +42,7 @@ def new_course(folder: Path) -> None:
         shutil.copytree(sample, folder / "assignments" / sample.name, ignore=LITTER)
         # Grades, submissions and the private seed stay out of version control.
         (folder / ".gitignore").write_text(
-            "/*\n!/.gitignore\n!/nbgrader_config.*\n!/assignments/\n"
+            "/*\n!/.gitignore\n!/nbgrader_config.*\n!/assignments/\n!/lessons/\n!/exercises.py\n"
         )
 
 

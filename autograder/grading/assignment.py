@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-import importlib.util
+import importlib
 import re
 import sys
 from collections.abc import Iterator
@@ -148,10 +148,16 @@ def require_plain(source: str) -> None:
 def load_questions(folder: Path) -> ModuleType:
     """The `questions.py` beside an assignment's notebook, until `forget_questions` is called."""
     path = folder / "questions.py"
-    spec = importlib.util.spec_from_file_location(f"questions of {folder}", path)
-    if not path.is_file() or not spec:
+    if not path.is_file():
         raise InputError(f"The notebook checks a question, but there is no {path}.")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    return load_module(path)
+
+
+def load_module(path: Path) -> ModuleType:
+    """An instructor's Python file, run afresh."""
+    name = f"{path.stem} of {path.parent}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, folder = str(path), path.parent
     with _importing_from(folder):
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module

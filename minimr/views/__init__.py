@@ -4,16 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from minimr.views.by_hand.exercise import Exercise
+    from minimr.views.by_hand.view import practice
     from minimr.views.display import show, write_demo
     from minimr.views.flow.live import rank_flow
     from minimr.views.presets import PRESETS
     from minimr.views.stills import draw
     from minimr.views.traffic import compare_traffic
 
-__all__ = ["PRESETS", "compare_traffic", "draw", "rank_flow", "show", "write_demo"]
+__all__ = [
+    "PRESETS",
+    "Exercise",
+    "compare_traffic",
+    "draw",
+    "practice",
+    "rank_flow",
+    "show",
+    "write_demo",
+]
 
 _HOMES = {
     "PRESETS": "presets",
+    "Exercise": "by_hand.exercise",
+    "practice": "by_hand.view",
     "compare_traffic": "traffic",
     "draw": "stills",
     "rank_flow": "flow.live",

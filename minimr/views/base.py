@@ -18,12 +18,14 @@ Json = dict[str, Any]
 
 
 class View:
-    """`script` is the JavaScript module whose `drawView(parent, data)` draws `data`.
+    """`scripts` are JavaScript modules, whose function `entry(parent, data)` draws `data`.
 
     A view that is `from_start` opens before anything has happened, and hides what is still to come.
     """
 
-    script: str
+    scripts: tuple[str, ...]
+    entry = "drawView"
+    fills_the_screen = True  # as a page of its own
     title: str
     data: Json
     from_start = False
@@ -37,9 +39,9 @@ class View:
         return self.data
 
     def page(self, from_start: bool) -> str:
-        """A whole web page that fills a projector."""
+        """A whole web page."""
         data = self.whole_data() | {"fromStart": from_start, "link": None}
-        return self._rendered("page.html.j2", "projector", data, title=self.title)
+        return self._rendered("page.html.j2", "projector", data)
 
     def output(self, data: Json) -> dict[str, str]:
         """What goes in a cell's output."""
@@ -52,12 +54,13 @@ class View:
         return self.output(self.whole_data())
 
     def _rendered(self, template: str, setting: str, data: Json, **values: str) -> str:
-        folder = self.script.partition("/")[0]
+        styles = [f"{name.partition('/')[0]}/view.css" for name in self.scripts]
         return render(
             "minimr.views",
             template,
-            style=read("common/common.css") + read(f"{folder}/view.css"),
-            script=script(self.script, f"common/{setting}.js"),
+            style="".join(map(read, ["common/common.css", *styles])),
+            view=self,
+            script=script(*self.scripts, f"common/{setting}.js"),
             packed=packed(data),
             **values,
         )

@@ -28,7 +28,7 @@ STAGES = {
 class StepView(View):
     """A MapReduce run, phase by phase and iteration by iteration."""
 
-    script = "steps/view.js"
+    scripts = ("steps/view.js",)
     title = "MapReduce, phase by phase"
 
     def __init__(self, run: Run | Runs) -> None:

@@ -20,7 +20,7 @@ LETTERS = 48
 class SuperstepView(View):
     """One layout for every vertex that the run ever had, and a frame for each superstep run."""
 
-    script = "supersteps/view.js"
+    scripts = ("supersteps/view.js",)
     title = "Pregel, superstep by superstep"
 
     def __init__(self, run: PregelRun) -> None:

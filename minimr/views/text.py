@@ -90,9 +90,10 @@ def _number(number: float) -> str:
     size = abs(number)
     if not 0.9995 <= size < 1e9:
         return f"{number:.3g}"
+    if size < 100 and abs(round(number, 3) - number) < 1e-9:
+        return f"{number:g}"
     digits = f"{number:.{1 if size >= 100 else 2}f}"
-    is_exact = abs(float(digits) - number) < 1e-9 * size
-    return digits.rstrip("0").rstrip(".") if is_exact else digits
+    return digits.removesuffix(".0") if abs(round(number) - number) < 1e-9 * size else digits
 
 
 def _collection(things: Any, limit: int, depth: int) -> str:

@@ -18,7 +18,7 @@ ROUNDS = 60  # that get a bar; the totals count them all
 class TrafficView(View):
     """A row of bars for each run. `totals` has the records that each moved in all."""
 
-    script = "traffic/view.js"
+    scripts = ("traffic/view.js",)
     title = "Records moved"
 
     def __init__(self, runs: Mapping[Any, Any], from_start: bool) -> None:

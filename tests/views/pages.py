@@ -14,7 +14,7 @@ AWKWARD = ["</script>", "<img src=x onerror=alert(1)>", "$x$", "百度"]
 
 def data_in(html: str) -> dict:
     """The data that a view's output carries."""
-    return json.loads(gzip.decompress(b64decode(re.search(r'drawView, "([^"]+)"', html)[1])))
+    return json.loads(gzip.decompress(b64decode(re.search(r'drawView\)?, "([^"]+)"', html)[1])))
 
 
 def ranks_on(view: Locator | Page) -> dict[str, float]:

@@ -29,7 +29,7 @@ LARGEST = 20_000  # pages and links, past which a notebook holds only the positi
 class Player(View):
     """One story on show, and a way to work out the others of the same job."""
 
-    script = "flow/view.js"
+    scripts = ("flow/view.js",)
     title = "PageRank: where the rank goes"
 
     def __init__(self, web: DrawnGraph, job: Job, damping: float, variant: str, params: Params):

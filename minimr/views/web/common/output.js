@@ -6,7 +6,7 @@ import { unpacked } from "./unpack.js";
 /** After Shift-Enter, JupyterLab holds the next cell still, and a tall view grows off the top. */
 function keepControlsInSight(view) {
   const wasJustRun = view.closest(".jp-Cell")?.nextElementSibling?.matches(".jp-mod-active");
-  if (wasJustRun) view.querySelector(".mr-bar").scrollIntoView({ block: "nearest" });
+  if (wasJustRun) view.querySelector(".mr > *").scrollIntoView({ block: "nearest" });
 }
 
 export async function startOutput(script, draw, packed) {

@@ -13,6 +13,7 @@ function fitScreen(main) {
 
 export async function startProjector(draw, packed) {
   const main = document.querySelector("main");
+  if (!main.closest(".mr-projector")) return draw(main, await unpacked(packed));
   addEventListener("resize", () => fitScreen(main));
   fitScreen(main);
   const player = draw(main, await unpacked(packed));

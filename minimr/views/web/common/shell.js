@@ -34,6 +34,19 @@ export function button(words, onclick, attributes = {}) {
   return html("button", { type: "button", onclick, ...attributes }, words);
 }
 
+const forNotebook = (event) =>
+  event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter");
+
+/**
+ * JupyterLab would take the arrows, Enter and every letter for its own commands. It is left the
+ * shortcuts that run and save, such as Shift-Enter.
+ */
+export function keepKeys(root) {
+  root.onkeydown = (event) => {
+    if (!forNotebook(event)) event.stopPropagation();
+  };
+}
+
 /**
  * Builds the frame inside `parent`. `heading()` names the picture when it is saved. `onResize()` is
  * called when `room` has changed: the picture's width and, if it has to fit a screen, its height.
@@ -55,13 +68,7 @@ export function shell(parent, kind, { tools = [], heading, onEscape, onResize })
     body,
     note,
   ]);
-  // JupyterLab would take the arrows, Enter and every letter for its own commands. It is left
-  // the shortcuts that run and save, such as Shift-Enter.
-  const forNotebook = (event) =>
-    event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter");
-  root.onkeydown = (event) => {
-    if (!forNotebook(event)) event.stopPropagation();
-  };
+  keepKeys(root);
   stage.onkeydown = (event) => {
     if (forNotebook(event)) return;
     const items = [...stage.querySelectorAll("[role=button]:not([display=none])")];

@@ -1,0 +1,1 @@
+"""Tracing a run by hand: exercises, their variants, and the view in which to practise them."""
