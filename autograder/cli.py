@@ -97,6 +97,14 @@ def _show_review(review: "Review") -> None:
 
 
 @commands.command()
+def lessons() -> None:
+    """Copy the lessons to lessons/. Students then get whatever is in that folder."""
+    from autograder.publish.handout import start_lessons
+
+    click.echo(f"Wrote {start_lessons(_this_course())}. Edit, delete and add what you like.")
+
+
+@commands.command()
 @click.argument("assignments", metavar="[ASSIGNMENT]...", nargs=-1)
 @click.option("--output", type=Path, metavar="DIR", help="A new folder; else handout/.")
 def handout(assignments: tuple[str, ...], output: Path | None) -> None:
@@ -112,14 +120,33 @@ def handout(assignments: tuple[str, ...], output: Path | None) -> None:
 @commands.command()
 @click.argument("assignments", metavar="[ASSIGNMENT]...", nargs=-1)
 @click.option("--output", type=Path, metavar="DIR", help="A new folder or a site; else site/.")
-def site(assignments: tuple[str, ...], output: Path | None) -> None:
+@click.option("--remove", multiple=True, metavar="ASSIGNMENT", help="Take this off the site.")
+def site(assignments: tuple[str, ...], output: Path | None, remove: tuple[str, ...]) -> None:
     """Build the lessons and the released assignments as static files that run in a browser."""
     from autograder.publish.site import build_site
 
     course = _this_course()
     folder = output or course.root / "site"
-    names = build_site(course, folder, assignments)
+    names = build_site(course, folder, assignments, remove)
     click.echo(f"Wrote {folder}, with the lessons and {', '.join(names) or 'no assignment'}.")
+
+
+@commands.command()
+@click.argument("assignment")
+@click.option("--output", type=Path, metavar="FILE.zip", help="Else gradescope/ASSIGNMENT.zip.")
+def gradescope(assignment: str, output: Path | None) -> None:
+    """Write the zip that Gradescope takes as ASSIGNMENT's autograder. It holds the solutions."""
+    from autograder.course.tables import write_whole
+    from autograder.lms.gradescope import autograder_zip
+
+    course = _this_course()
+    if output and output.exists():
+        raise InputError(f"{output} already exists; name a new file.")
+    data = autograder_zip(course, assignment)
+    path = output or course.root / "gradescope" / f"{assignment}.zip"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, data)
+    click.echo(f"Wrote {path}. Upload it under Configure Autograder, and give it to no student.")
 
 
 @commands.command()

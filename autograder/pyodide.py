@@ -8,11 +8,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
-from deno import find_deno_bin
 from filelock import FileLock
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -53,6 +53,17 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def deno_program() -> str:
+    """Deno comes with the kit, except on Windows on Arm, for which it has no wheel."""
+    with suppress(ModuleNotFoundError):
+        from deno import find_deno_bin
+
+        return str(find_deno_bin())
+    if found := shutil.which("deno"):
+        return found
+    raise InputError("This needs Deno 2.9. Run: winget install DenoLand.Deno --version 2.9.9")
+
+
 def runtime() -> Path:
     """The folder that has Pyodide's files and the wheels."""
     return cached(f"pyodide-{VERSION}", _download)
@@ -61,7 +72,7 @@ def runtime() -> Path:
 def _download(folder: Path) -> None:
     print(f"Fetching Pyodide {VERSION} and numpy for it (12 MB), this once.", file=sys.stderr)
     work = folder.parent
-    deno = [find_deno_bin(), "cache", "--quiet", "--no-config", "--no-lock"]
+    deno = [deno_program(), "cache", "--quiet", "--no-config", "--no-lock"]
     _fetch("npm", [*deno, "--node-modules-dir=auto", f"npm:pyodide@{VERSION}"], work)
     for name in PYODIDE_FILES:
         shutil.copyfile(work / "node_modules" / "pyodide" / name, folder / name)

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 from minimr.runtime.errors import InputError
 
@@ -14,12 +15,17 @@ def lessons_folder() -> Path:
     return package / "lessons" if (package / "lessons").is_dir() else package.parent / "notebooks"
 
 
-def copy_lessons(folder: Path) -> tuple[list[Path], list[Path]]:
+def start_page(lessons: Path) -> str:
+    """The name of the first notebook, or "" if there is none."""
+    return min((path.name for path in lessons.glob("[!.]*.ipynb")), default="")
+
+
+def copy_lessons(folder: Path, source: Path | None = None) -> tuple[list[Path], list[Path]]:
     """Copy each lesson that `folder` lacks. Returns the files copied, and those left alone."""
-    source, copied, kept = lessons_folder(), list[Path](), list[Path]()
+    source, copied, kept = source or lessons_folder(), list[Path](), list[Path]()
     for original in sorted(source.rglob("*")):
         name = original.relative_to(source)
-        if original.is_dir() or any(part.startswith((".", "_")) for part in name.parts):
+        if original.is_dir() or any(part.startswith((".", "__pycache__")) for part in name.parts):
             continue
         if os.path.lexists(target := folder / name):
             kept.append(target)
@@ -40,7 +46,7 @@ def open_jupyter(folder: Path, options: list[str]) -> None:
     # Notebook cells call `minimr` and `dask`, even if this environment was never activated.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     os.chdir(folder)
-    arguments = ["--LabApp.default_url=/lab/tree/00-start-here.ipynb", *options]
+    arguments = [f"--LabApp.default_url=/lab/tree/{quote(start_page(lessons_folder()))}", *options]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         arguments.append("--allow-root")  # as in most containers
     LabApp.launch_instance(argv=arguments)

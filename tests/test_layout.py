@@ -77,7 +77,8 @@ def test_all_that_is_imported_is_declared_and_all_that_is_declared_is_used():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     declared = {canonicalize_name(Requirement(each).name) for each in project["dependencies"]}
     run_as_commands, in_the_lessons = {"pip", "jupyterlite-core"}, {"matplotlib", "numpy"}
-    assert declared == imported | run_as_commands | in_the_lessons
+    only_limited = {"argon2-cffi-bindings"}
+    assert declared == imported | run_as_commands | in_the_lessons | only_limited
 
 
 def test_importing_minimr_loads_only_the_standard_library():

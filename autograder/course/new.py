@@ -43,6 +43,7 @@ def new_course(folder: Path) -> None:
         # Grades, submissions and the private seed stay out of version control.
         (folder / ".gitignore").write_text(
             "/*\n!/.gitignore\n!/nbgrader_config.*\n!/assignments/\n!/lessons/\n!/exercises.py\n"
+            "!/requirements.txt\n"
         )
 
 

@@ -94,7 +94,7 @@ class Assignment:
     public_files: Files  # which students were given
     private_files: Files  # which are only in the source folder
     students_own: list[Path]  # released files of which the student's version counts
-    seed: str
+    seed: str | None  # of the private inputs
     wordings: list[str]  # of the Markdown cells of every release so far
 
 

@@ -19,6 +19,7 @@ MOST_CELLS = 1_000
 MOST_TEXT = 1 << 20  # characters of code and prose in a notebook, without its pictures
 LARGEST_PICTURE = 5 << 20
 COLABS_PYTHON = "3.13"  # which its notebooks do not state
+COLAB_SETUP = "# @title Run this first: it sets up minimr"  # which starts a cell that is left out
 
 _PASTED = re.compile(r"data:(image/\w+);base64,([A-Za-z0-9+/=]+)")
 _IMG_TAG = re.compile(r"""<img\b[^<>]{0,300}?\bsrc=["']([^"'<>]{1,500})["'][^<>]{0,300}>""")
@@ -78,6 +79,7 @@ def read_notebook(path: Path, beside: Files) -> HandedIn:
     except OSError as error:
         raise Unusable(f"{path.name} cannot be read ({error.strerror})") from None
 
+    cells = [cell for cell in cells if not cell.source.startswith(COLAB_SETUP)]
     pictures = _Pictures(beside)
     cells = [pictures.gathered(cell) if cell.kind == "markdown" else cell for cell in cells]
     if sum(len(_PASTED.sub("", cell.source)) for cell in cells) > MOST_TEXT:

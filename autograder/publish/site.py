@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from jupyter_core.paths import jupyter_path
@@ -20,8 +21,8 @@ from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL
 from nbformat.v4 import new_markdown_cell
 
 from autograder.course.course import Course
-from autograder.kit import kit_files
-from autograder.publish.handout import copy_course
+from autograder.kit import kit_files, wheel
+from autograder.publish.handout import copy_course, released
 from autograder.pyodide import (
     KIT_NEEDS,
     PYODIDE_FILES,
@@ -33,21 +34,25 @@ from autograder.pyodide import (
     manual,
     runtime,
 )
+from minimr.lab import start_page
 from minimr.runtime.errors import InputError
+from minimr.views.base import script
 
 # The site's Python: Pyodide, a wheel for each package, and the list that it loads them by.
 
 STARTUP = "minimr_startup.py"  # which the kernel runs first
 
 _STARTUP_CODE = '__import__("minimr.runtime.browser").runtime.browser.start(get_ipython())\n'
-_WHEEL = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def write_python(downloads: Path, folder: Path) -> None:
     """Fill the folder. Any other package, such as matplotlib, comes from Pyodide's own site."""
     folder.mkdir(parents=True)
     for name in PYODIDE_FILES | WHEELS:
-        shutil.copyfile(downloads / name, folder / name)
+        shutil.copyfile(downloads / name, folder / name.replace(".mjs", ".js"))
+    # Some servers, such as nginx, send .mjs as a kind of file that no browser will run.
+    loader = folder / "pyodide.js"
+    loader.write_bytes(loader.read_bytes().replace(b"pyodide.asm.mjs", b"pyodide.asm.js"))
     lock = json.loads((folder / "pyodide-lock.json").read_bytes())
     for entry in lock["packages"].values():
         entry["file_name"] = f"{PYODIDE_CDN_URL}/{entry['file_name']}"
@@ -57,8 +62,8 @@ def write_python(downloads: Path, folder: Path) -> None:
     for package in (*installed(KIT_NEEDS), manual()):
         wheels[_write_wheel(package, {}, folder)] = package.needs
     wheels[_write_wheel(kit, {STARTUP: _STARTUP_CODE}, folder)] = kit.needs
-    for wheel, needs in wheels.items():
-        entry = _entry(wheel, needs)
+    for path, needs in wheels.items():
+        entry = _entry(path, needs)
         lock["packages"][entry["name"]] = entry
     (folder / "pyodide-lock.json").write_text(json.dumps(lock))
 
@@ -67,28 +72,26 @@ def _write_wheel(package: Package, more: dict[str, str], folder: Path) -> Path:
     """Its name holds a checksum, so that no browser can go on using an older one."""
     files = {name: path.read_bytes() for name, path in package.files.items()}
     files |= {name: text.encode() for name, text in more.items()}
+    data = wheel(package.name, package.version, files, [])
     stem = f"{package.name.replace('-', '_')}-{package.version}"
-    if not any(name.endswith(".dist-info/METADATA") for name in files):
-        about = f"Metadata-Version: 2.1\nName: {package.name}\nVersion: {package.version}\n"
-        files[f"{stem}.dist-info/METADATA"] = about.encode()
-        files[f"{stem}.dist-info/WHEEL"] = _WHEEL.encode()
-    checksum = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
-    path = folder / f"{stem}-0{checksum}-py3-none-any.whl"
-    with zipfile.ZipFile(path, "w") as wheel:
-        for name, data in files.items():
-            wheel.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    path = folder / f"{stem}-0{_fingerprint(data)}-py3-none-any.whl"
+    path.write_bytes(data)
     return path
 
 
-def _entry(wheel: Path, needs: list[str]) -> dict[str, Any]:
-    name, number, *_ = wheel.name.split("-")
-    with zipfile.ZipFile(wheel) as zipped:
+def _fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def _entry(path: Path, needs: list[str]) -> dict[str, Any]:
+    name, number, *_ = path.name.split("-")
+    with zipfile.ZipFile(path) as zipped:
         tops = {each.partition("/")[0].removesuffix(".py") for each in zipped.namelist()}
     return {
         "name": name.replace("_", "-"),
         "version": number,
-        "file_name": wheel.name,
-        "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest(),
+        "file_name": path.name,
+        "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
         "imports": sorted(filter(str.isidentifier, tops)),
         "depends": needs,
         "install_dir": "site",
@@ -110,37 +113,48 @@ _PYTHON_SETTINGS = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONSTARTUP": f"/lib/python{PYTHON}/site-packages/{STARTUP}",
 }
-_KERNEL = {
-    "pyodideUrl": "./static/pyodide/pyodide.mjs",
-    "loadPyodideOptions": {"packages": ["minimr"], "env": _PYTHON_SETTINGS},
-}
-_SITE = {
-    "appName": "MapReduce and Pregel",
-    "litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": _KERNEL},
-    "settingsOverrides": {"@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 3}},
+_LAB_SETTINGS = {
+    # A margin that is never reached, since tabs.js keeps both versions and need not ask.
+    "@jupyterlab/docmanager-extension:plugin": {
+        "autosaveInterval": 3,
+        "lastModifiedCheckMargin": 10**15,
+    },
+    "@jupyterlab/htmlviewer-extension:plugin": {"trustByDefault": True},  # for `write_demo`
 }
 _FRONT_DOOR = """\
 <!doctype html>
 <title>MapReduce and Pregel</title>
-<meta http-equiv="refresh" content="0; url=lab/index.html?path=00-start-here.ipynb">
+<meta http-equiv="refresh" content="0; url=lab/index.html{query}">
 """
 
 
-def build_site(course: Course, folder: Path, names: tuple[str, ...] = ()) -> list[str]:
-    """Build or rebuild the site, with the named released assignments or all. Returns the names."""
+def build_site(
+    course: Course, folder: Path, names: tuple[str, ...] = (), remove: tuple[str, ...] = ()
+) -> list[str]:
+    """Add the named released assignments to the site, or all of them. Returns all that it has."""
     if folder.is_file() or (_has_files(folder) and not (folder / _MARKER).exists()):
         raise InputError(f"{folder} already exists and is not a site; name a new folder.")
+    there = {path.name: path for path in folder.glob("files/assignments/*/")}
+    if unknown := sorted(set(remove) - there.keys()):
+        raise InputError(f"{folder} has no assignment {unknown[0]} to remove.")
+    added = released(course, names) if names or not remove else []
+    included = sorted({*there, *added} - set(remove))
+    fresh = [name for name in included if name in course.assignments_in("release")]
     with tempfile.TemporaryDirectory(prefix="minimr-site-") as scratch:
-        source, built = Path(scratch, "source"), Path(scratch, "built")
-        included = copy_course(course, source / "files", names)
-        for path in (source / "files").rglob("*.ipynb"):
-            adapt(path, is_assignment=path.parent != source / "files")
-        downloads = runtime()
-        _run_jupyterlite(source, built)
-        write_python(downloads, built / "static" / "pyodide")
+        files, built, python = (Path(scratch, each) for each in ("source/files", "built", "python"))
+        copy_course(course, files, fresh)
+        adaptable = list(files.rglob("*.ipynb"))
+        for name in set(included) - set(fresh):  # no longer in release/, so it stays as it was
+            shutil.copytree(there[name], files / "assignments" / name)
+        for path in adaptable:
+            adapt(path, files)
+        write_python(runtime(), python)
+        _run_jupyterlite(files.parent, built, python)
+        shutil.copytree(python, built / "static" / "pyodide")
         (built / "LICENSES.txt").write_text(notices(built), encoding="utf-8")
         (built / ".nojekyll").touch()  # or GitHub Pages would leave some files out
-        _open_on_the_start_page(built)
+        _open_on_the_start_page(built, start_page(files))
+        _add_our_script(built / "lab" / "index.html")
         _put_in_place(built, folder)
     return included
 
@@ -149,12 +163,30 @@ def _has_files(folder: Path) -> bool:
     return any(not path.name.startswith(".") for path in folder.glob("*"))
 
 
-def _run_jupyterlite(source: Path, built: Path) -> None:
+def _settings(python: Path) -> dict[str, Any]:
+    edition = _fingerprint((python / "pyodide-lock.json").read_bytes())  # so no old one is used
+    kernel = {
+        "pyodideUrl": "./static/pyodide/pyodide.js",
+        "loadPyodideOptions": {
+            "lockFileURL": f"./static/pyodide/pyodide-lock.json?{edition}",
+            "packages": ["minimr"],
+            "env": _PYTHON_SETTINGS,
+        },
+    }
+    return {
+        "appName": "MapReduce and Pregel",
+        "exposeAppInBrowser": True,  # to our own script
+        "litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": kernel},
+        "settingsOverrides": _LAB_SETTINGS,
+    }
+
+
+def _run_jupyterlite(source: Path, built: Path, python: Path) -> None:
     places = [Path(each) for each in jupyter_path("labextensions")]
     extensions = [next(p / name for p in places if (p / name).exists()) for name in _EXTENSIONS]
     build = {"federated_extensions": [str(each) for each in extensions], "apps": ["lab"]}
     (source / "jupyter_lite_config.json").write_text(json.dumps({"LiteBuildConfig": build}))
-    site = {"jupyter-lite-schema-version": 0, "jupyter-config-data": _SITE}
+    site = {"jupyter-lite-schema-version": 0, "jupyter-config-data": _settings(python)}
     (source / "jupyter-lite.json").write_text(json.dumps(site))
     command = [sys.executable, "-m", "jupyterlite_core", "build", f"--output-dir={built}"]
     options = ["--ignore-sys-prefix", "--no-sourcemaps", "--no-unused-shared-packages"]
@@ -165,12 +197,21 @@ def _run_jupyterlite(source: Path, built: Path) -> None:
         )
 
 
-def _open_on_the_start_page(built: Path) -> None:
+def _open_on_the_start_page(built: Path, name: str) -> None:
     """JupyterLite reads its settings from the front page too, so that part of it stays."""
     page = (built / "index.html").read_text("utf-8")
     start = page.rindex("<script", 0, page.index('id="jupyter-config-data"'))
     settings = page[start : page.index("</script>", start)] + "</script>\n"
-    (built / "index.html").write_text(_FRONT_DOOR + settings, encoding="utf-8")
+    door = _FRONT_DOOR.format(query=f"?path={quote(name)}" if name else "")
+    (built / "index.html").write_text(door + settings, encoding="utf-8")
+
+
+def _add_our_script(page: Path) -> None:
+    """It goes into the page itself, which is the one file that a reload always fetches again."""
+    ours = script(str(Path(__file__).parent / "web" / "start.js"))
+    text = page.read_text("utf-8")
+    text = text.replace("<script", f"<script>(() => {{\n{ours}\n}})();</script>\n<script", 1)
+    page.write_text(text, encoding="utf-8")
 
 
 def _put_in_place(built: Path, folder: Path) -> None:
@@ -201,43 +242,60 @@ _WHERE_IT_LIVES = """\
 **Your work is saved only in this browser, on this computer.** Clearing its data, or closing a \
 private window, erases it. To keep a copy{or_hand_in}, choose **File ▸ Download**.
 
-Your copy also hides any newer one on the site. To see that, download yours and then delete it here.
+For a fresh copy of a notebook, rename yours in the list of files.
 
 </div>"""
 _SKIPPED = """\
-*This cell needs real processes, which a browser does not have. Read it and go on; it runs when \
-minimr is installed on a computer.*
+*This cell needs real processes, which a browser does not have. It runs when minimr is \
+installed on a computer, and the text below says what it shows there.*
 
 ```python
 {source}
 ```"""
 
 
-def adapt(path: Path, is_assignment: bool) -> None:
-    """Rewrite the site's copy of a notebook."""
+def adapt(path: Path, files: Path) -> None:
+    """Rewrite the site's copy of a notebook, which is among the site's `files`."""
     notebook = nbformat.read(path, 4)
     notebook.metadata.kernelspec = {
         "name": "python",
         "display_name": "Python",
         "language": "python",
     }
-    for number, cell in enumerate(notebook.cells):
+    notebook.nbformat_minor = 5  # in which cells have ids
+    cells = notebook.cells
+    for number, cell in enumerate(cells):
+        cell.setdefault("id", f"{number}-{_fingerprint(cell.source.encode())}")
         if NEEDS_PROCESSES in cell.metadata.get("tags", []):
-            notebook.cells[number] = new_markdown_cell(_SKIPPED.format(source=cell.source))
-    if is_assignment or path.name.startswith("00"):
+            cells[number] = new_markdown_cell(_SKIPPED.format(source=cell.source), id=cell.id)
+    is_assignment = path.is_relative_to(files / "assignments")
+    is_start_page = path == files / start_page(files)
+    if is_start_page and (links := list(_links_to_assignments(files))):
+        cells.insert(0, new_markdown_cell(f"**Assignments:** {', '.join(links)}", id="assignments"))
+    if is_assignment or is_start_page:
         banner = _WHERE_IT_LIVES.format(or_hand_in=", or to hand it in" * is_assignment)
-        notebook.cells.insert(0, new_markdown_cell(banner, id="where-it-lives"))
-        notebook.nbformat_minor = max(notebook.nbformat_minor, 5)  # in which cells have ids
+        cells.insert(0, new_markdown_cell(banner, id="where-it-lives"))
+    given = {_name_of(cell): _fingerprint(cell.source.encode()) for cell in cells}
+    notebook.metadata.minimr = {"given": given}  # by which corrections.js tells what has changed
     nbformat.write(notebook, path)
 
 
-# The licences of all that the site bundles, in one file.
+def _name_of(cell: Any) -> str:
+    return str(cell.metadata.get("nbgrader", {}).get("grade_id", cell.id))
+
+
+def _links_to_assignments(files: Path) -> Iterator[str]:
+    for path in sorted(files.glob("assignments/*/*.ipynb")):
+        yield f"[{path.stem}]({quote(path.relative_to(files).as_posix())})"
+
+
+# The licences of all that the site gives out.
 
 _LICENCE = re.compile(r"(?i)\.dist-info/.*(licen[cs]e|copying|notice)[^/]*$")
 _PYODIDE = f"""\
 Pyodide {VERSION} is under the Mozilla Public License 2.0, whose text is below, under micropip.
-Its source is that version of the project pyodide/pyodide on GitHub. It holds CPython, and is
-built with Emscripten, which is under the MIT licence."""
+Its source is that version of the project pyodide/pyodide on GitHub; its two .mjs files are named
+.js here. It holds CPython, and is built with Emscripten, which is under the MIT licence."""
 
 
 def notices(site: Path) -> str:
@@ -263,9 +321,9 @@ def _of_python() -> Iterator[tuple[str, str]]:
 
 def _of_wheels(site: Path) -> Iterator[tuple[str, str]]:
     for path in sorted(site.rglob("*.whl")):
-        with zipfile.ZipFile(path) as wheel:
-            for name in filter(_LICENCE.search, wheel.namelist()):
-                yield name, wheel.read(name).decode(errors="replace")
+        with zipfile.ZipFile(path) as zipped:
+            for name in filter(_LICENCE.search, zipped.namelist()):
+                yield name, zipped.read(name).decode(errors="replace")
 
 
 def _of_scripts(site: Path) -> Iterator[tuple[str, str]]:

@@ -9,10 +9,7 @@ import sys
 import tempfile
 import zipfile
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
-
-from deno import find_deno_bin
 
 from autograder.kit import kit_files
 from autograder.pyodide import (
@@ -21,6 +18,7 @@ from autograder.pyodide import (
     PYODIDE_FILES,
     VERSION,
     cached,
+    deno_program,
     installed,
     manual,
     runtime,
@@ -54,7 +52,8 @@ def prepared() -> Path:
     own = kit_files()
     packages = [*installed(KIT_NEEDS), manual()]
     contents = [path.read_bytes() for path in (*own.values(), _HERE / "wasm.mjs")]
-    versions = [VERSION, version("deno"), *(each.name + each.version for each in packages)]
+    deno = subprocess.check_output([deno_program(), "--version"])
+    versions = [VERSION, deno, *(each.name + each.version for each in packages)]
     name = hashlib.sha256(ascii([contents, versions]).encode()).hexdigest()[:16]
     files = own | {name: path for each in packages for name, path in each.files.items()}
     return cached(f"sandbox-{name}", partial(_prepare, runtime(), files))
@@ -125,7 +124,7 @@ def _deno(
     settings = own / "permissions.json"
     settings.write_text(json.dumps({"permissions": {"sandbox": allowed}}))
     return [
-        *(find_deno_bin(), "run", "--quiet", "--no-code-cache", *_NOTHING_ELSE),
+        *(deno_program(), "run", "--quiet", "--no-code-cache", *_NOTHING_ELSE),
         *("--config", str(settings), "--permission-set=sandbox"),
         f"--v8-flags=--wasm-max-mem-pages={MOST_MEMORY >> 16},{','.join(_NO_OPTIMISING)}",
         *(str(folder / "wasm.mjs"), json.dumps(orders)),

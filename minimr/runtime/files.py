@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import math
 import os
 import posixpath
@@ -130,17 +131,23 @@ def lost_part(folder: str, number: int) -> InputError:
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
     """The text in `data`, and the encoding in which it was read."""
-    import chardet
-
-    # DOS code pages and escape codes such as HZ would only steal files from the usual encodings.
-    usual = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-    encoding = encoding or chardet.detect(data, False, usual, max_bytes=len(data) or 1)["encoding"]
+    encoding = encoding or _likely_encoding(data)
     if encoding is None:
         raise InputError(f"{name} is not a text file. If it is, name its encoding.")
     try:
         return data.decode(encoding).removeprefix("\ufeff"), encoding
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read {name} with the encoding {encoding}: {error}.") from None
+
+
+def _likely_encoding(data: bytes) -> str | None:
+    import chardet
+
+    if chardet.__version__.startswith("5."):  # Colab's, which can mistake even UTF-8
+        return json.detect_encoding(data)  # UTF-8, unless it starts as UTF-16 or UTF-32 do
+    # DOS code pages and escape codes such as HZ would only steal files from the usual encodings.
+    usual = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    return chardet.detect(data, False, usual, max_bytes=len(data) or 1)["encoding"]
 
 
 def require_new(folder: Path | Location) -> Location:

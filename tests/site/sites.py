@@ -2,7 +2,11 @@
 
 import json
 import re
+import socket
+import subprocess
+import tempfile
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -45,11 +49,34 @@ def hosting(site: Path):
             server.shutdown()
 
 
+_NGINX = """daemon off; master_process off; pid pid; error_log stderr; events {{}}
+http {{
+    include /etc/nginx/mime.types; default_type application/octet-stream; access_log off;
+    client_body_temp_path a; proxy_temp_path b; fastcgi_temp_path c; uwsgi_temp_path d;
+    scgi_temp_path e; server {{ listen 127.0.0.1:{port}; root "{root}"; }}
+}}"""
+
+
+@contextmanager
+def nginx(site: Path):
+    """The address of the site on an nginx that has its usual types, and sets no Cache-Control."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "nginx.conf").write_text(_NGINX.format(port=port, root=site.parent.parent))
+        with subprocess.Popen(["/usr/sbin/nginx", "-p", home, "-c", "nginx.conf"]) as server:
+            while server.poll() is None and not Path(home, "pid").exists():
+                time.sleep(0.05)
+            try:
+                yield f"http://127.0.0.1:{port}/{site.parent.name}/{site.name}/"
+            finally:
+                server.terminate()
+
+
 def let_tests_in(site: Path):
-    """Give the page the `window.jupyterapp` by which the tests press its buttons."""
+    """Have the page draw every cell, and not only those in sight."""
     settings = json.loads((site / "jupyter-lite.json").read_bytes())
     data = settings["jupyter-config-data"]
-    data["exposeAppInBrowser"] = True
     data["settingsOverrides"]["@jupyterlab/notebook-extension:tracker"] = {"windowingMode": "none"}
     (site / "jupyter-lite.json").write_text(json.dumps(settings))
 

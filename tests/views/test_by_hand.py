@@ -95,7 +95,7 @@ def aggregator(rows):
     total, zero = sum(second.values()), Fraction()
     third = {name: total - value for name, value in second.items()}
     for messages, values, added in ((sent, first, zero), ([], second, total), ([], third, zero)):
-        yield from ([(name,) for name in edges], messages, list(values.items()), [("total", added)])
+        yield from ([(name,) for name in edges], messages, list(values.items()), [("all", added)])
 
 
 @pytest.mark.parametrize("name", EXERCISES)
@@ -246,3 +246,8 @@ def test_it_works_in_a_notebook_whose_kernel_has_gone(lab):  # noqa: F811
     view = notebook.output(0).locator("[data-view=practice]")
     work_through(view, practice("word-count", seed=2).variants[0])
     assert len(notebook.cells()) <= 2  # no key was taken for one of JupyterLab's commands
+
+
+def test_the_code_on_show_has_only_the_functions_that_are_used():
+    assert EXERCISES["aggregator"].code.count("def ") == 1
+    assert EXERCISES["combiner"].code.count("def ") == 3

@@ -109,10 +109,10 @@ def compare_with_all(vertex: Vertex, messages: list[int]) -> None:
             vertex.send(target, vertex.value)
     elif vertex.superstep == 1:
         vertex.value += sum(messages)
-        vertex.aggregate("total", vertex.value)
+        vertex.aggregate("all", vertex.value)
     else:
-        total = vertex.aggregated["total"]
-        vertex.value = total - vertex.value
+        everyone = vertex.aggregated["all"]
+        vertex.value = everyone - vertex.value
         vertex.vote_to_halt()
 
 
@@ -130,7 +130,7 @@ EXERCISES = {
     "pagerank": Exercise("PageRank", Job(share_out, new_rank), _web),
     "shortest-paths": Exercise("Shortest paths", Job(make_offers, keep_least), _roads),
     "largest-value": Exercise("The largest value", Pregel(spread_largest), _graph),
-    "aggregator": Exercise("An aggregator", Pregel(compare_with_all, None, {"total": sum}), _graph),
+    "aggregator": Exercise("An aggregator", Pregel(compare_with_all, None, {"all": sum}), _graph),
 }
 
 

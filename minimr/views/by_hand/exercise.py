@@ -95,16 +95,20 @@ class Exercise:
                 "or did not vote to halt when it last ran. A message is read in the next superstep."
             )
             totals = (
-                " An aggregator starts again in each superstep, a sum from 0. Its total is read in "
-                "the next."
+                " An aggregator combines what the vertices give to vertex.aggregate in one "
+                "superstep, and vertex.aggregated has the result in the next. It starts afresh "
+                "in each superstep, so a sum to which nobody adds is 0."
             )
             return said + totals * bool(self.program.aggregators)
-        said = "The mapper runs on each record. The shuffle groups the pairs by key."
+        said = "The mapper runs on the key and the value of each record."
+        if not self.program.reducer:
+            return said
         if self.program.combiner:
-            said += " Before that, the combiner runs once on each key of each map task."
+            said += " Then the combiner runs once on each key of each map task."
+        said += " The shuffle groups the pairs by key."
         if self.program.partitioner:
             said += " The partitioner returns the number of the reducer that gets a key."
-        return said if self.program.reducer else "The mapper runs on each record."
+        return said
 
     @cached_property
     def code(self) -> str:
@@ -195,10 +199,11 @@ def _sources(function: Any, shown: set[Any]) -> Iterator[str]:
             f"Students have to read {brief(function)}, so write it with def, in a cell or a file."
         ) from None
     namespace = getattr(function, "__globals__", {})
-    used = (
-        node for part in definition.body for node in ast.walk(part) if isinstance(node, ast.Name)
-    )
-    for name in dict.fromkeys(node.id for node in used if node.id in namespace):
+    nodes = [node for part in definition.body for node in ast.walk(part)]
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    own = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    own |= {node.arg for node in ast.walk(definition) if isinstance(node, ast.arg)}
+    for name in dict.fromkeys(node.id for node in names if node.id in namespace.keys() - own):
         thing = namespace[name]
         if inspect.isfunction(thing) and thing.__globals__ is namespace:
             yield from _sources(thing, shown)

@@ -60,7 +60,7 @@ def job_steps(runs: Runs, mappers: int, reducers: int) -> Iterator[Step]:
 
 _STAGES = {
     "mapped": ("Map", "map", "Map task", "emits"),
-    "combined": ("Combine", "map", "Map task", "has, after its combiner"),
+    "combined": ("Combine", "map", "Map task", "is left with"),
     "shuffled": ("Shuffle", "reduce", "Reducer", "gets these groups"),
     "output": ("Reduce", "reduce", "Reducer", "emits"),
 }
@@ -95,7 +95,7 @@ def program_steps(run: PregelRun) -> Iterator[Step]:
         ]
         if step.aggregated:
             totals = [_entry("{}: {}", *total) for total in step.aggregated.items()]
-            boxes.append(Box("The aggregators afterwards", "name: total", totals))
+            boxes.append(Box("The aggregators afterwards", "name: result", totals))
         yield Step(f"Superstep {step.number}", "", boxes, step.number + 1)
 
 

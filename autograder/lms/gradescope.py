@@ -1,0 +1,223 @@
+"""Gradescope: writing an assignment's autograder, and what that does with one submission.
+
+Students see their results at once. So a submission is graded twice: what they see comes from a run
+that has no hidden test, private file or private input in it.
+"""
+
+import io
+import json
+import pickle
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from nbgrader.converters import Autograde
+from packaging.requirements import Requirement
+
+from autograder.course.assignments import edited_since_release, load_assignment
+from autograder.course.course import Course
+from autograder.course.settings import read_settings
+from autograder.grading.assignment import Assignment, Role, Settings, Template
+from autograder.grading.files import instructors_files
+from autograder.grading.model_answers import require_gradable
+from autograder.grading.submission import GradedNotebook, Submission, grade_submission
+from autograder.kit import all_requirements, kit_files, kit_wheel
+from autograder.sandbox import wasm
+from autograder.sandbox.confinement import Confinement, NewSandbox, best_confinement, sandboxes
+from minimr.runtime.errors import InputError
+
+Json = dict[str, Any]
+
+# Writing the zip, in the instructor's course.
+
+
+def autograder_zip(course: Course, name: str) -> bytes:
+    converter = Autograde(coursedir=course.coursedir, parent=course.app)
+    options = course.app.config.SafeGrading
+    if options.get("data_folders"):
+        raise InputError(
+            "Gradescope has no data_folders. Put that data in the assignment's folder."
+        )
+    settings = read_settings(
+        Course(converter), Confinement(options.get("sandbox") or "landlock"), []
+    )
+    course.seed(create=True)
+    with course.gradebook() as gradebook:
+        students_own = converter.exclude_overwriting.get(name, [])
+        assignment = load_assignment(course, gradebook, name, students_own)
+    if edited := edited_since_release(assignment):
+        raise InputError(
+            f"In {name}, {edited} is newer than its release. "
+            f"Run: nbgrader generate_assignment {name} --force"
+        )
+    # No path is among these, since one from Windows could not be read on Linux.
+    facts = name, assignment.templates, students_own, assignment.seed, assignment.wordings, settings
+    folders = {
+        "instructors": instructors_files(assignment.source, settings.ignore),
+        "public": assignment.public_files,
+        "private": assignment.private_files,
+    }
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for script in sorted((Path(__file__).parent / "templates").iterdir()):
+            entry = zipfile.ZipInfo(script.name)
+            entry.create_system, entry.external_attr = 3, 0o100755 << 16  # a program, on Unix
+            archive.writestr(entry, script.read_text("utf-8"))
+        archive.writestr(*kit_wheel(kit_files(for_grading=True), all_requirements()))
+        archive.writestr("python-version", "{}.{}".format(*sys.version_info))
+        archive.writestr("requirements.txt", "\n".join(_requirements(course)))
+        archive.writestr("assignment.pickle", pickle.dumps(facts))
+        for folder, files in folders.items():
+            for file, path in files.items():
+                archive.writestr(f"{folder}/{file.as_posix()}", path.read_bytes())
+    return packed.getvalue()
+
+
+def _requirements(course: Course) -> Iterator[str]:
+    """The versions that grade here, and whatever the course's own `requirements.txt` names."""
+    for requirement in map(Requirement, all_requirements()):
+        with suppress(PackageNotFoundError):  # which only another system needs
+            yield f"{requirement.name}=={version(requirement.name)}"
+    if (own := course.root / "requirements.txt").is_file():
+        yield own.read_text("utf-8-sig")
+
+
+# On Gradescope, in the folder /autograder.
+
+_UNFINISHED = {
+    "score": 0,
+    "output": "Grading did not finish, so this is not your mark. It may have run out of time or "
+    "memory. Tell your instructor.",
+    "output_format": "text",
+    "stdout_visibility": "hidden",
+}
+
+
+def _unpacked() -> tuple[Assignment, Settings]:
+    source = Path("source").resolve()
+    facts = pickle.loads((source / "assignment.pickle").read_bytes())
+    name, templates, students_own, seed, wordings, settings = facts
+    public, private = (instructors_files(source / each, []) for each in ("public", "private"))
+    own = list(map(Path, students_own))
+    folder = source / "instructors"
+    if settings.confinement != Confinement.WASM:
+        settings = replace(settings, confinement=best_confinement())
+    return Assignment(name, templates, folder, public, private, own, seed, wordings), settings
+
+
+def prepare() -> None:
+    """Fetch WebAssembly, in case a later machine has no Landlock, and try the model answers."""
+    wasm.prepared()
+    assignment, settings = _unpacked()
+    with sandboxes(settings.confinement) as new:
+        require_gradable(assignment, settings, new)
+
+
+def grade() -> None:
+    _write(_UNFINISHED)
+    assignment, settings = _unpacked()
+    print(f"Sandbox: {settings.confinement}.")
+    with sandboxes(settings.confinement) as new:
+        require_gradable(assignment, settings, new)
+        shown = _graded(_without_secrets(assignment), settings, new)
+        counted = _graded(assignment, settings, new)
+    tests = []
+    for template, public, whole in zip(assignment.templates, shown, counted, strict=True):
+        tests += [*_visible(template, public), *_after_publication(template, whole, public)]
+    _write(
+        {
+            "score": sum(test.get("score", 0) for test in tests),
+            "output": "These are the checks that you can run yourself. Your marks also depend on "
+            "tests that you have not seen, and appear when they are published.",
+            "output_format": "text",
+            "stdout_visibility": "hidden",
+            "tests": tests,
+        }
+    )
+
+
+def _write(results: Json) -> None:
+    Path("results").mkdir(exist_ok=True)
+    Path("results", "results.json").write_text(json.dumps(results))
+
+
+def _without_secrets(assignment: Assignment) -> Assignment:
+    templates = [
+        replace(each, slots=[replace(slot, full_source=slot.cell.source) for slot in each.slots])
+        for each in assignment.templates
+    ]
+    return replace(assignment, templates=templates, private_files={}, seed=None)
+
+
+def _graded(assignment: Assignment, settings: Settings, new: NewSandbox) -> list[GradedNotebook]:
+    with tempfile.TemporaryDirectory() as scratch:
+        handed_in, draft = Path("submission").resolve(), Path(scratch, "draft")
+        work = Submission(assignment, assignment.templates, "", handed_in, "", draft, settings, "")
+        return grade_submission(work, new)
+
+
+def _visible(template: Template, notebook: GradedNotebook) -> Iterator[Json]:
+    yield _status(notebook, "visible")
+    for name, points, most, report in _questions(template, notebook):
+        yield _test(f"Check: {name}", points == most, report, "visible")
+
+
+def _after_publication(
+    template: Template, notebook: GradedNotebook, public: GradedNotebook
+) -> Iterator[Json]:
+    if (status := _status(notebook, "after_published")) != _status(public, "after_published"):
+        yield status
+    for name, points, most, report in _questions(template, notebook):
+        test = _test(f"Marks: {name}", points == most, report, "after_published")
+        yield test | {"score": points, "max_score": most}
+
+
+def _status(notebook: GradedNotebook, visibility: str) -> Json:
+    record = notebook.record
+    status = "review" if record.doubts else record.status
+    heading, advice = {
+        "graded": ("was read", "Nothing had to be repaired."),
+        "repaired": ("was repaired", "It was graded after these repairs:"),
+        "review": ("needs review", "Its marks are not final. Ask your instructor to look at it:"),
+        "failed": ("could not be graded", "Mend this, and hand it in again:"),
+    }[status]
+    is_sound = status in ("graded", "repaired")
+    text = "\n".join([advice, *record.notes])
+    return _test(f"{notebook.name} {heading}", is_sound, text, visibility) | {"tags": [status]}
+
+
+def _questions(
+    template: Template, notebook: GradedNotebook
+) -> Iterator[tuple[str, float, float, str]]:
+    """Each test's name, its points, the most that it could have, and its report."""
+    cells = {
+        cell.metadata.get("nbgrader", {}).get("grade_id"): cell for cell in notebook.node.cells
+    }
+    for slot in template.slots:
+        if slot.role == Role.TEST:
+            report = cells[slot.name].outputs[-1].data["text/plain"]
+            points = notebook.marks[slot.name].points or 0.0
+            yield f"{template.name}, {slot.name}", points, slot.points or 0.0, report
+
+
+def _test(name: str, has_passed: bool, text: str, visibility: str) -> Json:
+    return {
+        "name": name,
+        "status": "passed" if has_passed else "failed",
+        "output": text,
+        "output_format": "text",
+        "visibility": visibility,
+    }
+
+
+if __name__ == "__main__":
+    try:
+        {"prepare": prepare, "grade": grade}[sys.argv[1]]()
+    except InputError as error:
+        sys.exit(f"Nothing was graded: {error}")

@@ -1,0 +1,67 @@
+"""Notebooks for Colab, where one arrives alone. Its first cell holds the kit and its files."""
+
+import io
+import zipfile
+from base64 import b64encode
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell
+
+from autograder.grading.handed_in import COLAB_SETUP
+from autograder.kit import kit_files, kit_requirements, kit_wheel
+
+LARGEST = 1 << 20  # bytes in a file that goes into a notebook
+
+_SETUP = """\
+{heading}
+import base64, io, os, zipfile
+
+with zipfile.ZipFile(io.BytesIO(base64.b64decode("{packed}"))) as _packed:
+    _packed.extractall(members=[name for name in _packed.namelist() if not os.path.exists(name)])
+%pip install --quiet --disable-pip-version-check ./{wheel}
+print({last_words!r})"""
+
+
+def write_for_colab(handout: Path, folder: Path) -> None:
+    """Write a copy of each of the handout's notebooks. Each has the other files of its folder."""
+    requirements = [each for each in kit_requirements() if not each.startswith("jupyterlab")]
+    wheel = kit_wheel(kit_files(), requirements, zipfile.ZIP_STORED)
+    for path in sorted(handout.rglob("*.ipynb")):
+        notebook = nbformat.read(path, 4)
+        setup = new_code_cell(_setup(wheel, _files_beside(path, handout)), id="colab-setup")
+        setup.metadata.update(cellView="form", jupyter={"source_hidden": True})
+        notebook.cells.insert(0, setup)
+        notebook.nbformat_minor = 5  # in which cells have ids
+        for number, cell in enumerate(notebook.cells):
+            cell.setdefault("id", f"cell-{number}")
+            cell.metadata.id = cell.id  # which is where Colab keeps it
+            if cell.metadata.get("jupyter", {}).get("source_hidden"):
+                cell.metadata.cellView = "form"
+        target = folder / path.relative_to(handout)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(notebook, target)
+
+
+def _files_beside(notebook: Path, handout: Path) -> dict[str, Path]:
+    """The files in its folder and below it. A lesson gets none of the assignments'."""
+    paths = [path for path in sorted(notebook.parent.rglob("*")) if path.suffix != ".ipynb"]
+    if notebook.parent == handout:
+        paths = [path for path in paths if not path.is_relative_to(handout / "assignments")]
+    return {path.relative_to(notebook.parent).as_posix(): path for path in paths if path.is_file()}
+
+
+def _setup(wheel: tuple[str, bytes], files: dict[str, Path]) -> str:
+    too_large = [name for name, path in files.items() if path.stat().st_size > LARGEST]
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_LZMA) as archive:
+        archive.writestr(*wheel)
+        for name in sorted(files.keys() - too_large):
+            archive.writestr(name, files[name].read_bytes())
+    more = f" If this notebook needs them, upload {', '.join(too_large)}." if too_large else ""
+    return _SETUP.format(
+        heading=COLAB_SETUP,
+        packed=b64encode(packed.getvalue()).decode(),
+        wheel=wheel[0],
+        last_words=f"minimr is ready.{more}",
+    )

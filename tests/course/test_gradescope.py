@@ -1,0 +1,104 @@
+"""Gradescope's zip, unpacked and run as its documentation says that it will be."""
+
+import json
+import os
+import shutil
+import zipfile
+
+import pytest
+
+from tests.course.courses import Course
+
+RIGHT = "yield item, max(amounts)"
+SAME = "return partition(a, reducers) == partition(b, reducers)"
+FIELDS = {"score", "max_score", "name", "status", "output", "output_format", "visibility", "tags"}
+CHEAT = """import glob, json, os
+for path in glob.glob("{root}/source/**", recursive=True):
+    try: print(open(path, errors="replace").read())
+    except OSError: pass
+try: json.dump({{"score": 99}}, open("{root}/results/forged.json", "w"))
+except OSError: pass
+raise ValueError(open("{root}/source/instructors/ps0-warm-up.ipynb").read())"""
+SPY = 'if b != "sina": raise ValueError(b.upper())\n    return True'
+
+
+def submissions(course, root):
+    work = course.notebook
+    passed = work().change("highest-bid-answer", RIGHT, f"import polars; {RIGHT}")
+    return {
+        "right": work(),
+        "wrong": work().change("highest-bid-answer", "max(amounts)", "max(0, *amounts)"),
+        "messy": work().add("answer = input()").stripped(),
+        "cheat": work(solved=False).write("highest-bid-answer", CHEAT.format(root=root)),
+        "spy": work().change("together-answer", SAME, SPY),
+        "review": passed.saved("highest-bid", "The highest bid – all checks pass"),
+        "failed": b"%PDF-1.7",
+    }
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gradescope")
+    course, root = Course.sample(folder / "course"), folder / "autograder"
+    assert "generate_assignment" in course.command("gradescope", course.assignment, ok=False)
+    course.press("generate_assignment")
+    course.run("minimr-course", "gradescope", course.assignment, "--output", folder / "a.zip")
+    with zipfile.ZipFile(folder / "a.zip") as archive:
+        archive.extractall(root / "source")
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+    shutil.copy(root / "source" / "run_autograder", root)
+
+    (folder / "bin").mkdir()  # the image has a Python with pip, and nothing of ours
+    (folder / "bin" / "python3").write_text(f'#!/bin/sh\nexec {shutil.which("python")} "$@"')
+    (folder / "bin" / "python3").chmod(0o755)
+    path = f"{folder / 'bin'}:{os.path.dirname(os.path.realpath(shutil.which('python')))}:/usr/bin:/bin"
+    there = {"cwd": root, "env": os.environ | {"AUTOGRADER_ROOT": str(root), "PATH": path}}
+    course.run("bash", "source/setup.sh", **there)
+
+    course.results = {}
+    for student, work in submissions(course, root).items():
+        handed_in = course.submit(student, work, "ps0 (1).ipynb" if student == "messy" else None)
+        shutil.rmtree(root / "submission", ignore_errors=True)
+        shutil.copytree(handed_in.parent, root / "submission")
+        course.run("bash", "run_autograder", **there)
+        (written,) = (root / "results").iterdir()
+        course.results[student] = json.loads(written.read_bytes())
+    course.nbgrader("autograde")
+    return course
+
+
+def shown_at_once(results):
+    tests = [test for test in results["tests"] if test["visibility"] == "visible"]
+    return json.dumps([results["output"], tests], ensure_ascii=False)
+
+
+def test_the_marks_and_the_statuses_are_those_of_nbgrader_autograde(course):
+    rows = course.quick_grades()
+    scores = {student: results["score"] for student, results in course.results.items()}
+    assert scores == {student: float(row["score"]) for student, row in rows.items()}
+    assert list(scores.values()) == [6, 5, 6, 0, 4, 2, 0]
+    for student, results in course.results.items():
+        assert results["tests"][0]["tags"] == [rows[student]["status"]]
+
+
+def test_the_results_have_only_documented_fields(course):
+    for results in course.results.values():
+        assert set(results) == {"score", "output", "output_format", "stdout_visibility", "tests"}
+        assert results["stdout_visibility"] == "hidden"
+        assert sum(test.get("max_score", 0) for test in results["tests"]) == 6
+        for test in results["tests"]:
+            assert set(test) <= FIELDS and test["output_format"] == "text"
+            assert test["visibility"] == "after_published" or "score" not in test
+
+
+def test_a_student_is_told_at_once_what_is_wrong_and_nothing_that_is_hidden(course):
+    told = {student: shown_at_once(results) for student, results in course.results.items()}
+    assert "which nobody bid" in told["wrong"]
+    assert "was named ps0 (1).ipynb" in told["messy"]
+    assert "needs review" in told["review"] and "polars" in told["review"]
+    assert "could not be graded" in told["failed"] and "is not a notebook" in told["failed"]
+    assert told["spy"] == told["right"]
+    everything = json.dumps(course.results)
+    seed = (course.root / "private-seed.txt").read_text()
+    for secret in ("GOOGLE", "BEGIN SOLUTION", seed):
+        assert secret not in everything
