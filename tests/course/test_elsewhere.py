@@ -40,10 +40,13 @@ def course(tmp_path_factory):
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_what_is_installed_by_default_has_a_wheel(course, system):
+    command = ["pip", "compile", "-q", "--no-header", "--python-version=3.13"]
+    command += [f"--python-platform={system}"]
+    uv(*command, ROOT / "pyproject.toml")  # after which all that is needed has been fetched
     for project in (ROOT, course.root / "handout" / "kit"):
-        command = ["pip", "compile", "-q", "--no-header", project / "pyproject.toml"]
-        command += ["--python-platform", system, "--python-version", "3.13"]
-        assert uv(*command) == uv(*command, "--only-binary", ":all:")
+        again = [*command, "--offline", project / "pyproject.toml"]
+        assert uv(*again) == uv(*again, "--only-binary=:all:")
+
 
 
 def run_alone(notebook, python, folder):

@@ -51,7 +51,8 @@ def course(tmp_path_factory):
     (folder / "bin").mkdir()  # the image has a Python with pip, and nothing of ours
     (folder / "bin" / "python3").write_text(f'#!/bin/sh\nexec {shutil.which("python")} "$@"')
     (folder / "bin" / "python3").chmod(0o755)
-    path = f"{folder / 'bin'}:{os.path.dirname(os.path.realpath(shutil.which('python')))}:/usr/bin:/bin"
+    interpreter = os.path.dirname(os.path.realpath(shutil.which("python")))
+    path = f"{folder / 'bin'}:{interpreter}:/usr/bin:/bin"
     there = {"cwd": root, "env": os.environ | {"AUTOGRADER_ROOT": str(root), "PATH": path}}
     course.run("bash", "source/setup.sh", **there)
 

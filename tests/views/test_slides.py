@@ -29,7 +29,7 @@ SUBJECTS = {
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("slides")
     for name, subject in SUBJECTS.items():
-        write_demo(folder / f"{name}.html", subject())
+        write_demo(folder / f"{name}.html", subject(), from_start=False)
     return folder
 
 
