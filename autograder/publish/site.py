@@ -237,14 +237,9 @@ def _put_in_place(built: Path, folder: Path) -> None:
 NEEDS_PROCESSES = "needs-processes"  # a tag, for a cell that no browser can run
 
 _WHERE_IT_LIVES = """\
-<div class="alert alert-block alert-warning">
-
-**Your work is saved only in this browser, on this computer.** Clearing its data, or closing a \
-private window, erases it. To keep a copy{or_hand_in}, choose **File ▸ Download**.
-
-For a fresh copy of a notebook, rename yours in the list of files.
-
-</div>"""
+> **Your work is saved only in this browser, on this computer.** Clearing its data, or closing a \
+private window, erases it. To keep a copy{or_hand_in}, choose **File ▸ Download**. \
+For a fresh copy of a notebook, rename yours in the list of files."""
 _SKIPPED = """\
 *This cell needs real processes, which a browser does not have. It runs when minimr is \
 installed on a computer, and the text below says what it shows there.*

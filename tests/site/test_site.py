@@ -52,7 +52,7 @@ def test_the_site_has_licences_and_no_solution_or_grader(course):
 
 def try_the_start_page(notebook, host):
     go_to(notebook, host.url)
-    expect(notebook.page.locator(".alert-warning")).to_contain_text("saved only in this browser")
+    expect(notebook.page.locator("blockquote")).to_contain_text("saved only in this browser")
     notebook.run_all()
     player = notebook.page.locator(".mr")
     expect(player).to_be_visible()
