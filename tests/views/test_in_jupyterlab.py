@@ -355,6 +355,9 @@ def test_the_lecture_demos_run_in_the_dark_theme(lab):  # noqa: F811
     expect(demos.page.locator(".mr-error:visible")).to_have_count(0)
     assert violations(demos.page, ".mr") == []
     assert len(json.dumps(demos.cells())) < 3_000_000
+    demos.page.set_viewport_size({"width": 1280, "height": 720})
+    demos.command("application:toggle-left-area")
+    assert views.first.bounding_box()["height"] < 720 - 100  # less JupyterLab's own bars
 
 
 @pytest.mark.parametrize("dark", [False, True])

@@ -132,6 +132,7 @@ def account(
     weight = _weight(after, received, 1 if damped_early else damping)
     # The chance of following a link, as their functions have it, whichever of them applies it.
     follow = weight if weight < 1 - 1e-9 else min(sent / held, 1) if held else damping
+    follow = round(follow, 12)  # so that, with no damping, nothing at all is teleported
     parts = weight * sent, follow * stranded, (1 - follow) * unit
     total = sum(rank for rank, _ in after.values())
     lost = sum(parts) - total
