@@ -87,6 +87,7 @@ def _is_finite(value: Any) -> bool:
 # A still picture of a small graph. Importing this loads nothing but the standard library.
 
 PAPER, INK, LINE, BLUE, ORANGE = "#ffffff", "#1c2430", "#5b6675", "#1f6fc4", "#b45309"
+Places = Mapping[Any, Any]  # where a player has put each vertex, from 0 to 1 across and down
 
 
 class _Oval(NamedTuple):
@@ -102,7 +103,10 @@ class _Oval(NamedTuple):
 
 
 def graph_svg(
-    graph: Any, values: Mapping[Any, Any] | None = None, highlight: Iterable[Any] = ()
+    graph: Any,
+    values: Mapping[Any, Any] | None = None,
+    highlight: Iterable[Any] = (),
+    places: Places | None = None,
 ) -> str:
     """A standalone SVG of the graph, with `values` under the names and `highlight` picked out.
 
@@ -118,7 +122,7 @@ def graph_svg(
     lines = {v: [choice.labels[v]] for v in names}
     for name in (name for name in names if name in values):
         lines[name].append(text.value(values[name], 24))
-    ovals = _ovals(edges, lines)
+    ovals = _ovals(edges, lines, places or {})
     arrows = {(u, v): weight for u in edges for v, weight in edges[u].items()}
     # In a crowded picture, one line with two heads stands for two like arrows.
     alike = {(u, v) for (u, v), w in arrows.items() if u != v and arrows.get((v, u)) == w}
@@ -168,13 +172,19 @@ def _key(entries: list[str], extent: list[complex]) -> tuple[list[str], complex]
     return shapes, complex(left, bottom - 10)
 
 
-def _ovals(edges: Mapping[Any, Any], lines: dict[Any, list[str]]) -> dict[Any, _Oval]:
+def _ovals(
+    edges: Mapping[Any, Any], lines: dict[Any, list[str]], places: Places
+) -> dict[Any, _Oval]:
     ry = 25 if any(len(each) > 1 for each in lines.values()) else 18
     rx = {v: max(ry, *(0.56 * text.width(s, 14) + 7 for s in each)) for v, each in lines.items()}
     if ry == 25:  # a wider oval would look like a larger value
         rx = dict.fromkeys(rx, max(rx.values()))
     side = math.sqrt(max(len(edges) - 1, 1))
-    spots = layout(edges, round(140 * side), round(85 * side))
+    width, height = round(140 * side), round(85 * side)
+    if places.keys() == edges.keys():
+        spots = {name: complex(x * width, y * height) for name, (x, y) in places.items()}
+    else:
+        spots = layout(edges, width, height)
     # Long names need more room than the layout knows of, so enlarge it until no two touch.
     stretch = 1.0
     for u, v in combinations(spots, 2):

@@ -48,7 +48,6 @@ def test_what_is_installed_by_default_has_a_wheel(course, system):
         assert uv(*again) == uv(*again, "--only-binary=:all:")
 
 
-
 def run_alone(notebook, python, folder):
     """Run a notebook in an empty folder, with that Python's kernel."""
     folder.mkdir()

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import sys
+import time
 from typing import Any
 
 import anywidget
@@ -25,6 +26,7 @@ from minimr.views.html import render
 from minimr.views.presets import PRESETS
 
 QUICK = 2_000  # pages and links, up to which Python can keep up with a drag of the slider
+HEAD_START = 0.2  # seconds, in which the first picture is sent and drawn with no work in its way
 
 
 class Link(anywidget.AnyWidget):
@@ -79,6 +81,7 @@ class RankFlow(Player):
             display(self._link)
         display(self.output(self.data), raw=True)
         if "NBGRADER_EXECUTION" not in os.environ:  # where nobody will move the slider
+            time.sleep(HEAD_START)
             more = packed([self.sweep(self.story.web, self.story.variant)])
             page = render("minimr.views", "more.html.j2", link=self._link.name, packed=more)
             display({"text/html": page, "text/plain": ""}, raw=True)

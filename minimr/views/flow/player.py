@@ -68,7 +68,8 @@ class Player(View):
         number = max(numbers, default=0) if iteration is None else iteration
         if number not in numbers:
             raise InputError(f"The player has no iteration {number!r}, only {numbers}.")
-        return graph_svg(self.story.web.links, self.story.ranks[numbers.index(number)])
+        web, ranks = self.story.web, self.story.ranks[numbers.index(number)]
+        return graph_svg(web.links, ranks, places=dict(zip(web.drawn, web.spots, strict=True)))
 
     def still(self) -> str:
         story = self.story
