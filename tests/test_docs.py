@@ -17,7 +17,9 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_a_pages_python_examples_run_in_order(page, tmp_path):
-    command = [sys.executable, "-c", "\n".join(blocks(page, "python"))]
+    (tmp_path / "cells").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    as_in_a_notebook = "exec(compile(open('cells', 'rb').read(), 'cells', 'exec'))"
+    command = [sys.executable, "-c", as_in_a_notebook]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
