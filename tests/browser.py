@@ -123,9 +123,9 @@ def serving(root: Path, *options: str, env: dict[str, str] | None = None) -> Ite
 def _address(process: subprocess.Popen[bytes], home: Path) -> str:
     deadline = time.monotonic() + PATIENCE / 1000
     while process.poll() is None and time.monotonic() < deadline:
-        if "is running at" in (home / "log").read_text():
-            (info,) = (home / "runtime").glob("jpserver-*.json")
-            return str(json.loads(info.read_text())["url"])
+        info = "".join(path.read_text() for path in home.glob("runtime/jpserver-*.json"))
+        if info.endswith("}") and "is running at" in (home / "log").read_text():
+            return str(json.loads(info)["url"])
         time.sleep(0.1)
     raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text()}")
 

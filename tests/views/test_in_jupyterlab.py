@@ -160,10 +160,10 @@ def test_clicking_adds_and_removes_links_and_no_page_moves(cell):
     places = [page.get_attribute("transform") for page in pages.all()]
     output.get_by_role("button", name="Edit links").click()
     output.get_by_role("button", name="google", exact=True).click()
-    output.get_by_role("button", name="nefu").click()
+    output.get_by_role("button", name="nefu", exact=True).click()
     expect(output.locator(".mr-link")).to_have_count(8)
     output.get_by_role("button", name="google", exact=True).click()
-    output.get_by_role("button", name="nefu").click()
+    output.get_by_role("button", name="nefu", exact=True).click()
     expect(output.locator(".mr-caption")).to_contain_text("google already links to nefu")
     output.locator("[data-from=nefu][data-to=sina] .mr-head").click()
     expect(output.locator(".mr-link")).to_have_count(7)
