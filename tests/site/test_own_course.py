@@ -9,7 +9,7 @@ import pytest
 from nbformat import v4
 from playwright.sync_api import expect
 
-from tests.browser import IN_BROWSER, Notebook, launched, wait_until_ready
+from tests.browser import IN_BROWSER, PATIENCE, Notebook, launched, wait_until_ready
 from tests.course.courses import Course, answer, graded
 from tests.site.sites import NO_OTHER_ADDRESS, go_to, hosting, let_tests_in, nginx
 
@@ -121,7 +121,7 @@ def test_no_answer_is_lost_to_two_tabs_a_correction_an_old_cache_or_a_removal(co
         os.utime(path, (time.time() - 7 * 86_400,) * 2)
     with nginx(course.site) as url, launched(NO_OTHER_ADDRESS) as browser:
         context = browser.new_context(viewport={"width": 1280, "height": 900})
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(PATIENCE)
         first = tab(context, url)
         page = first.page
         notice(page, "has not promised to keep your work").get_by_role("button").click()
