@@ -27,7 +27,8 @@ _NEEDED_FOR_GRADING = {
     *("deno", "filelock", "jupyter-core", "jupyterlite-core", "jupyterlite-pyodide-kernel"),
     *("nbconvert", "nbformat", "nbgrader", "packaging", "pip", "platformdirs", "py-landlock"),
     *("pyseccomp", "sqlalchemy"),
-}  # A student's kit makes do with the older versions that Colab has.
+}
+# A student's kit makes do with the older versions that Colab has.
 _FOR_STUDENTS = {
     "anywidget": ">=0.9.21,<1",
     "chardet": ">=5.2,<8",

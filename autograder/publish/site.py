@@ -139,7 +139,7 @@ def build_site(
         raise InputError(f"{folder} has no assignment {unknown[0]} to remove.")
     added = released(course, names) if names or not remove else []
     included = sorted({*there, *added} - set(remove))
-    fresh = [name for name in included if name in course.assignments_in("release")]
+    fresh = sorted(set(included).intersection(course.assignments_in("release")))
     with tempfile.TemporaryDirectory(prefix="minimr-site-") as scratch:
         files, built, python = (Path(scratch, each) for each in ("source/files", "built", "python"))
         copy_course(course, files, fresh)

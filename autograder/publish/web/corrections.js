@@ -2,9 +2,8 @@
 // Each notebook's metadata has `minimr.given`: a fingerprint of each cell as it was given out.
 
 import { tell } from "./notices.js";
-import { keepCopy } from "./tabs.js";
+import { keepCopy, sourceOf } from "./tabs.js";
 
-const sourceOf = (cell) => [cell.source].flat().join("");
 const labelsOf = (cell) => cell.metadata.nbgrader ?? {};
 const nameOf = (cell) => labelsOf(cell).grade_id ?? cell.id;
 const givenIn = (notebook) => notebook.metadata.minimr?.given;

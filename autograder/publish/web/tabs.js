@@ -3,10 +3,12 @@
 
 import { tell } from "./notices.js";
 
+export const sourceOf = (cell) => [cell.source].flat().join("");
+
 /** What a person wrote in a file, without a notebook's outputs and metadata. */
 function wordsOf(content) {
   if (!content?.cells) return content;
-  return JSON.stringify(content.cells.map((cell) => [cell.source].flat().join("")));
+  return JSON.stringify(content.cells.map(sourceOf));
 }
 
 function wordsOnShow({ model }) {
