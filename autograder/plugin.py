@@ -13,7 +13,7 @@ from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeReleaseFeedback
 from nbgrader.plugins import ExportPlugin, ExtractorPlugin, FileNameCollectorPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
-from traitlets import Bool, Enum, Integer, List, Unicode
+from traitlets import Bool, Dict, Enum, Integer, List, Unicode
 
 from autograder.course.assignments import generate
 from autograder.course.autograde import autograde
@@ -43,6 +43,9 @@ class SafeGrading(NotebookExporter):
     data_folders = List(Unicode(), help="Folders outside the course that code may read.").tag(
         config=True
     )
+    also_accept = Dict(
+        List(Unicode()), help="For an assignment, the others whose notebooks may be handed in."
+    ).tag(config=True)
 
     @classmethod
     def take_over(cls, course: Course) -> None:
@@ -50,7 +53,7 @@ class SafeGrading(NotebookExporter):
         confinement = Confinement.NONE
         if options.sandbox or not options.allow_unconfined:
             confinement = Confinement(options.sandbox or best_confinement())
-        settings = read_settings(course, confinement, options.data_folders)
+        settings = read_settings(course, confinement, options.data_folders, options.also_accept)
         with chdir(course.root):
             autograde(course, options.workers or cores(), settings)
 
@@ -96,7 +99,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
 
     def copy_files(self) -> None:
         with _in_one_sentence(self.log, ExchangeError("See the log.")):
-            release_feedback(Course(self), Path(self.dest_path), self._copy_from)
+            release_feedback(Course(self), Path(self.course_path), self._copy_from)
 
     def _copy_from(self, folder: str) -> None:
         self.src_path = folder

@@ -40,3 +40,4 @@ with suppress(OSError):
 # c.SafeGrading.sandbox = "wasm"  # or "landlock"; by default the best that this machine has
 # c.SafeGrading.workers = 4  # submissions graded at once; by default one for each core
 # c.SafeGrading.data_folders = ["/srv/data"]  # shared data that graded code may read
+# c.SafeGrading.also_accept = {"final": ["draft"]}  # students go on with the draft's notebook

@@ -4,8 +4,9 @@ import hashlib
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
 from autograder.course.course import Course, Store, find_assignment
 from autograder.course.settings import replace_step, start_as_nbgrader_does
-from autograder.grading.assignment import Assignment, Cell, Role, Slot, Template
+from autograder.grading.assignment import Assignment, Cell, Handout, Role, Settings, Slot, Template
 from autograder.grading.files import digest, instructors_files
 from autograder.grading.handed_in import Unusable, read_notebook
 from minimr.runtime.errors import InputError
@@ -54,6 +55,24 @@ def load_assignment(
     private = {n: p for n, p in instructors.items() if n not in public}
     wordings = Store(gradebook).get("wordings", name) or []
     return Assignment(name, templates, source, public, private, students_own, seed, wordings)
+
+
+def load_for_grading(course: Course, gradebook: Any, name: str, settings: Settings) -> Assignment:
+    """The assignment, with the course's other notebooks. The course's `app` is `Autograde`."""
+    students_own = course.app.exclude_overwriting.get(name, [])
+    accepted = {name, *settings.also_accept.get(name, [])}
+    others = [
+        Handout(path.parent.name, path.stem, {cell.wording for cell in cells})
+        for path, cells in _readable(course.folder("release", ".").glob("*/*.ipynb"))
+        if path.parent.name not in accepted
+    ]
+    return replace(load_assignment(course, gradebook, name, students_own), others=others)
+
+
+def _readable(notebooks: Iterable[Path]) -> Iterator[tuple[Path, list[Cell]]]:
+    for path in sorted(notebooks):
+        with suppress(Unusable):
+            yield path, read_notebook(path, {}).cells
 
 
 def edited_since_release(assignment: Assignment) -> str:
@@ -142,6 +161,14 @@ class DropLeftovers(NbGraderPreprocessor):
         return nb, resources
 
 
+class NameTheAssignment(NbGraderPreprocessor):
+    """Writes in a notebook which assignment it is handed out for."""
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        nb.metadata["minimr"] = {"assignment": resources["nbgrader"]["assignment"]}
+        return nb, resources
+
+
 def generate(course: Course) -> None:
     """Do the work of the `GenerateAssignment` converter that is the course's `app`."""
     converter = course.app
@@ -157,7 +184,7 @@ def generate(course: Course) -> None:
 
     if SaveCells(parent=converter).enabled:  # --no-db turns it off
         replace_step(converter, SaveCells, NoteCells)
-    converter.preprocessors = [*converter.preprocessors, DropLeftovers]
+    converter.preprocessors = [*converter.preprocessors, DropLeftovers, NameTheAssignment]
     with course.locked(), tempfile.TemporaryDirectory() as spare:
         _require_the_same_notebooks(course)
         _note_wordings(course)
@@ -189,12 +216,11 @@ def _note_wordings(course: Course) -> None:
         return
     with course.gradebook() as gradebook:
         store = Store(gradebook)
-        for path in (path for folder in _releases(course) for path in folder.glob("*.ipynb")):
-            with suppress(Unusable):
-                cells = [cell for cell in read_notebook(path, {}).cells if cell.kind == "markdown"]
-                known = store.get("wordings", path.parent.name) or []
-                every = sorted({*known, *(cell.wording for cell in cells)})
-                store.put("wordings", path.parent.name, value=every)
+        for folder in _releases(course):
+            known = set(store.get("wordings", folder.name) or [])
+            for _, cells in _readable(folder.glob("*.ipynb")):
+                known |= {cell.wording for cell in cells if cell.kind == "markdown"}
+            store.put("wordings", folder.name, value=sorted(known))
         gradebook.db.commit()
 
 

@@ -18,7 +18,7 @@ from nbgrader.preprocessors import LimitOutput
 from nbgrader.utils import rmtree
 from sqlalchemy.exc import SAWarning
 
-from autograder.course.assignments import edited_since_release, load_assignment
+from autograder.course.assignments import edited_since_release, load_for_grading
 from autograder.course.course import Course, Store
 from autograder.course.lateness import claim_extension
 from autograder.course.results import (
@@ -88,8 +88,7 @@ class _ClassGrader:
             )
 
     def _load(self, name: str) -> Assignment:
-        students_own = self.converter.exclude_overwriting.get(name, [])
-        assignment = load_assignment(self.course, self.gradebook, name, students_own)
+        assignment = load_for_grading(self.course, self.gradebook, name, self.settings)
         if edited := edited_since_release(assignment):
             advice = f"For that to count, run: nbgrader generate_assignment {name} --force"
             self.log.warning("In %s, %s is newer than its release. %s", name, edited, advice)

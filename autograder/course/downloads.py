@@ -34,10 +34,11 @@ class Label:
 
     `number` is a Canvas user, or a Moodle participant or group, or "". `file` is the name that
     the student gave it, and `downloaded` the name, or in Moodle the folder, that it came under.
-    Canvas gives each new upload a higher `attachment` number.
+    That lies in the folder `download`. Canvas gives each new upload a higher `attachment` number.
     """
 
     system: str
+    download: Path
     name: str
     number: str
     file: Path
@@ -65,14 +66,22 @@ def readings(path: Path) -> list[Label]:
     """
     # The first folder is named after the download, and may look like a student by chance.
     starts = [*range(1, len(path.parts)), 0]
-    tails = ["/".join(path.parts[start:]) for start in starts]
-    for found in filter(None, map(_MOODLE.fullmatch, tails)):
-        file = Path(found["file"].lstrip("/"))
-        return [Label("Moodle", found["name"], found["number"] or "", file, found["prefix"])]
-    return next(filter(None, map(_canvas, tails)), [])
+    cuts = [(Path(*path.parts[:start]), "/".join(path.parts[start:])) for start in starts]
+    for reader in (_moodle, _canvas):
+        for download, rest in cuts:
+            if labels := reader(download, rest):
+                return labels
+    return []
 
 
-def _canvas(path: str) -> list[Label]:
+def _moodle(download: Path, path: str) -> list[Label]:
+    if not (found := _MOODLE.fullmatch(path)):
+        return []
+    file = Path(found["file"].lstrip("/"))
+    return [Label("Moodle", download, found["name"], found["number"] or "", file, found["prefix"])]
+
+
+def _canvas(download: Path, path: str) -> list[Label]:
     downloaded, slash, below = path.partition("/")  # a student's zip has become a folder
     if found := _ANONYMOUS.fullmatch(downloaded):
         owners = [("anon", found["id"], found["late"], found["rest"])]
@@ -88,7 +97,9 @@ def _canvas(path: str) -> list[Label]:
             file = Path(found["file"] or found["typed"], below)
             whole = f"{downloaded}.zip" if slash else downloaded
             attachment = int(found["attachment"] or 0)
-            labels.append(Label("Canvas", name, number, file, whole, bool(late), attachment))
+            labels.append(
+                Label("Canvas", download, name, number, file, whole, bool(late), attachment)
+            )
     return labels
 
 

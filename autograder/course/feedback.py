@@ -9,6 +9,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -120,12 +121,22 @@ class Feedback:
         converter.preprocessors = steps
 
     def withdraw(self, exchange: Path) -> None:
-        """Take out of the exchange any earlier pages of those who are now held back."""
-        for student in (result.student.id for result in self.held_back):
-            if secret := _text(self.course.folder("submitted", self.name, student) / SECRET):
-                for name in self._page_names(student):
-                    page = exchange / f"{notebook_hash(secret=secret, notebook_id=name)}.html"
-                    page.unlink(missing_ok=True)
+        """Take out of the exchange all but today's pages of these students.
+
+        The exchange files a page under the upload that it answers, so a new one replaces nothing.
+        """
+        store = self.results.store
+        uploads = list(exchange.glob(f"inbound/*+{glob.escape(self.name)}+*"))
+        for student in [*self.ready, *(result.student.id for result in self.held_back)]:
+            today = _in_the_exchange(self.folder(student), "*.html")
+            earlier = set(store.get("released", self.name, student) or [])
+            for upload in uploads:  # for the pages that nbgrader's own command released
+                if upload.name.startswith(f"{student}+"):
+                    earlier |= _in_the_exchange(upload, "*.ipynb")
+            for page in earlier - today:
+                (exchange / "feedback" / page).unlink(missing_ok=True)
+            store.put("released", self.name, student, value=sorted(today) or None)
+        self.results.gradebook.db.commit()
 
     def announce(self) -> None:
         """Name those who get nothing. That is an error if a regrade is due, or nobody gets any."""
@@ -212,6 +223,16 @@ def release_feedback(course: Course, exchange: Path, copy_pages: Callable[[str],
             feedback.announce()
 
 
+def _in_the_exchange(folder: Path, pattern: str) -> set[str]:
+    """What the exchange calls the page for each of these files, given the folder's secret."""
+    secret = _text(folder / SECRET)
+    files = folder.glob(pattern) if secret else ()
+    names = [path.stem.encode(errors="replace").decode() for path in files]
+    return {f"{notebook_hash(secret=secret, notebook_id=name)}.html" for name in names}
+
+
 def _text(path: Path) -> str:
-    small = path.is_file() and not path.is_symlink() and path.stat().st_size < 1_000
-    return path.read_text("ascii", errors="ignore") if small else ""
+    with suppress(OSError):
+        if path.is_file() and not path.is_symlink() and path.stat().st_size < 1_000:
+            return path.read_text("ascii", errors="ignore")
+    return ""

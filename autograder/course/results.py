@@ -20,6 +20,11 @@ from minimr.runtime.errors import InputError
 
 STATUSES = ("ungraded", "failed", "review", "repaired", "graded", "missing")  # the worst first
 
+_WRONG_NOTEBOOK = (
+    "get the right file or download, or else mark or resolve each question "
+    "(for a whole class, set SafeGrading.also_accept)"
+)
+
 
 @dataclass
 class Result:
@@ -197,7 +202,8 @@ class Results:
             result.causes[self._label(notebook.name, name)] = cause
         for grade in open_doubts(record, notebook):
             label = self._label(notebook.name, grade.name)
-            result.add("review", to_do=f"mark or resolve {label}, or regrade with what it needs")
+            to_do = f"mark or resolve {label}, or regrade with what it needs"
+            result.add("review", to_do=_WRONG_NOTEBOOK if record.made_for else to_do)
         for grade in sorted(notebook.grades, key=lambda grade: grade.name):
             self._add_grade(result, self._label(notebook.name, grade.name), grade)
 

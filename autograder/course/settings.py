@@ -28,7 +28,9 @@ _ALWAYS_DONE = (
 )
 
 
-def read_settings(course: Course, confinement: Confinement, data: list[str]) -> Settings:
+def read_settings(
+    course: Course, confinement: Confinement, data: list[str], also_accept: dict[str, list[str]]
+) -> Settings:
     """What the `Autograde` converter that is the course's `app` is configured to do."""
     converter = course.app
     if refusal := next(_refusals(converter), None):
@@ -42,6 +44,7 @@ def read_settings(course: Course, confinement: Confinement, data: list[str]) -> 
         harmless_errors=ignoring.pattern if ignoring.enabled else "",
         skip_tag=execute.skip_cells_with_tag,
         data=tuple(_data_folder(course, Path(name).expanduser()) for name in data),
+        also_accept=dict(also_accept),
     )
 
 

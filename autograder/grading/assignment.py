@@ -87,6 +87,15 @@ class Template:
 
 
 @dataclass(frozen=True)
+class Handout:
+    """Enough of a released notebook to recognise it: its name and the wordings of its cells."""
+
+    assignment: str
+    name: str
+    wordings: set[str]
+
+
+@dataclass(frozen=True)
 class Assignment:
     name: str
     templates: list[Template]
@@ -96,6 +105,7 @@ class Assignment:
     students_own: list[Path]  # released files of which the student's version counts
     seed: str | None  # of the private inputs
     wordings: list[str]  # of the Markdown cells of every release so far
+    others: list[Handout] = field(default_factory=list)  # which must not pass for this one's
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,7 @@ class Settings:
     harmless_errors: str  # a pattern for what a test may write to standard error
     skip_tag: str
     data: tuple[Path, ...] = ()  # folders outside the course that the code may read
+    also_accept: dict[str, list[str]] = field(default_factory=dict)  # others, by assignment
 
 
 # Reading an instructor's assignment: its questions, and which cells check them.

@@ -38,6 +38,15 @@ def is_junk(name: str, ignore: Sequence[str] = ()) -> bool:
     return name in _JUNK or name.startswith("._") or any(fnmatch(name, glob) for glob in ignore)
 
 
+def plain_name(file: Path) -> Path:
+    """The name without the number that Canvas or a browser adds to one that it has seen before.
+
+    >>> plain_name(Path("data-1.csv")).name, plain_name(Path("hw (2).ipynb")).name
+    ('data.csv', 'hw.ipynb')
+    """
+    return file.with_name(re.sub(r"(?<=\w)(-\d+| \(\d+\))(?=(\.\w+)?$)", "", file.name))
+
+
 def instructors_files(folder: Path, ignore: Sequence[str]) -> Files:
     return {path.relative_to(folder): path for path in _walk(folder, ignore, links=True)}
 

@@ -34,10 +34,11 @@ class Unusable(Exception):
 
 @dataclass(frozen=True)
 class HandedIn:
-    """A notebook's cells, and the version of Python that it was last run with, if it says."""
+    """A notebook's cells, and what it says about itself, if anything."""
 
     cells: list[Cell]
-    python: tuple[int, ...] = ()
+    python: tuple[int, ...] = ()  # the version that it was last run with
+    assignment: str = ""  # which it was handed out for
 
     def saved_by_checks(self, title: str) -> list[float]:
         """The share of the marks in each saved panel of the question with this title."""
@@ -86,7 +87,8 @@ def read_notebook(path: Path, beside: Files) -> HandedIn:
         raise Unusable(f"{path.name} has more than {MOST_TEXT >> 20} MB of code and text")
     version = _inside(raw, "metadata", "language_info", "version")
     version = str(version or ("" if _inside(raw, "metadata", "colab") is None else COLABS_PYTHON))
-    return HandedIn(cells, tuple(map(int, re.findall(r"\d{1,3}", version)[:2])))
+    python = tuple(map(int, re.findall(r"\d{1,3}", version)[:2]))
+    return HandedIn(cells, python, str(_inside(raw, "metadata", "minimr", "assignment") or ""))
 
 
 def _cell(raw: dict[str, Any]) -> Cell:

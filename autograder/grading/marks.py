@@ -80,7 +80,11 @@ _ROUNDING = 0.005  # of the percentage in a panel
 
 
 def find_doubts(graded: Graded, confinement: Confinement) -> tuple[list[str], list[str]]:
-    """The names of the tests whose marks are in doubt, and the notes that say why."""
+    """The names of the questions whose marks are in doubt, and the notes that say why."""
+    if made_for := graded.chosen.made_for:
+        slots = [placed.slot for placed in graded.rebuilt.cells]
+        every = [slot.name for slot in slots if slot and slot.points]
+        return every, [f"the notebook was handed out for another assignment, {made_for}"]
     lacking = _what_it_lacked(graded, confinement)
     doubts, notes = [], []
     for number, report in sorted(graded.reports.items()):
@@ -145,7 +149,7 @@ class Record:
 
     `of` has the fingerprints of the submission and of the questions, and `how` that of the kit
     and its settings. `causes` has the likely mistake for each test that lost marks. `doubts` are
-    those of them that a person has to look at.
+    the questions that a person has to look at.
     """
 
     status: str = "graded"  # or "repaired" or "failed"
@@ -155,6 +159,7 @@ class Record:
     how: str = ""
     doubts: list[str] = field(default_factory=list)
     file: str = ""  # the name under which the notebook was handed in
+    made_for: str = ""  # another assignment, if the notebook was handed out for that one
 
     def as_metadata(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

@@ -16,8 +16,9 @@ from autograder.grading.assignment import (
     parse_check,
     require_plain,
 )
+from autograder.grading.choice import Chosen
 from autograder.grading.handed_in import Unusable, read_notebook
-from autograder.grading.rebuild import Chosen, Placed, Rebuilt
+from autograder.grading.rebuild import Placed, Rebuilt
 from autograder.grading.scorer import Graded, cell_name, problem_of, scorer
 from autograder.questions import Question
 from autograder.report import Report

@@ -4,16 +4,13 @@ Nothing else of the submission survives: no metadata, tag or test.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from pathlib import Path
 
-from autograder.grading.assignment import Assignment, Cell, Role, Slot, Template
+from autograder.grading.assignment import Cell, Role, Slot
 from autograder.grading.code import statements
-from autograder.grading.files import LARGEST, SECRET, TIMESTAMP, Files, Listing
-from autograder.grading.handed_in import HandedIn, Unusable, read_notebook
+from autograder.grading.handed_in import Unusable
 
 # Telling which of a student's cells are the instructor's, however much metadata has been lost.
 
@@ -91,7 +88,7 @@ class Matching:
         return self.slot_of.get(c - 1) == s - 1 or self.slot_of.get(c + 1) == s + 1
 
 
-# A clean notebook: the instructor's cells, with the student's answers and additions put in.
+# Putting the matched cells in their places.
 
 
 @dataclass(frozen=True)
@@ -235,90 +232,3 @@ def _could_answer(placed: Placed, kind: str) -> bool:
 def _as_text(cell: Cell, kind: str) -> str:
     """The cell's source, without the marks of a comment, which Markdown takes for a heading."""
     return cell.source if cell.kind == kind else re.sub(r"(?m)^[ \t]*#+ ?", "", cell.source)
-
-
-# Which of a submission's files is the notebook.
-
-_NUMBERED = re.compile(r"(?<=\w)(-\d+| \(\d+\))(?=\.\w+$)")
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """The notebook to grade, and the student's files that it can reach. Or why there is none."""
-
-    name: Path
-    rebuilt: Rebuilt
-    beside: Files = field(default_factory=dict)
-    handed_in: HandedIn = field(default_factory=lambda: HandedIn([]))
-    left_out: list[Path] = field(default_factory=list)  # files past the limits
-    failure: str = ""
-
-
-def choose_notebook(assignment: Assignment, template: Template, listing: Listing) -> Chosen:
-    """Of the files that may be the notebook, the one with the most answers in it."""
-    usable, causes = [], []
-    for file in _candidates(listing, template.name):
-        try:
-            usable.append(_opened(file, assignment, template, listing))
-        except Unusable as cause:
-            causes.append(str(cause))
-    if not usable:
-        failure = causes[0] if causes else _why_there_is_none(listing, template.name)
-        return Chosen(Path(), untouched(template.slots), failure=failure)
-    best = max(usable, key=lambda each: each.rebuilt.answered)
-    repairs = best.rebuilt.repairs
-    name = f"{template.name}.ipynb"
-    from_the_site = f"assignments_{assignment.name}_{name}"
-    if str(best.name) not in (name, from_the_site):
-        repairs.insert(0, f"the notebook was named {best.name}")
-    if others := [each.name.name for each in usable if each is not best and each.rebuilt.answered]:
-        repairs.append(f"{best.name.name} was graded, and not {', '.join(others)}")
-    return best
-
-
-def _candidates(listing: Listing, wanted: str) -> list[Path]:
-    """The files that may be the notebook, likeliest first."""
-    found = [n for n in listing.files if ".ipynb" in n.name.lower() or n.suffix == ".json"]
-    exact = Path(f"{wanted}.ipynb")
-    return sorted(found, key=lambda name: (name != exact, -_likeness(name, wanted)))[:10]
-
-
-def _why_there_is_none(listing: Listing, wanted: str) -> str:
-    if any(name.suffix == ".ipynb" for name in listing.left_out):
-        return f"the submission is larger than {LARGEST >> 20} MB, or has too many files"
-    others = [name.name for name in listing.files if name.name not in (TIMESTAMP, SECRET)]
-    only = f", only {', '.join(others[:5])}" if others else ""
-    return f"there is no {wanted}.ipynb{only}"
-
-
-def _opened(name: Path, assignment: Assignment, template: Template, listing: Listing) -> Chosen:
-    beside = _beside(name, listing.files)
-    notebook = read_notebook(listing.files[name], beside)
-    fit = _fit(name, notebook.cells, template)
-    if any(_fit(name, notebook.cells, other) > fit for other in assignment.templates):
-        raise Unusable(f"there is no {template.name}.ipynb; {name.name} is another part")
-    rebuilt = rebuild(template.slots, notebook.cells, assignment.wordings)
-    return Chosen(name, rebuilt, beside, notebook, listing.left_out)
-
-
-def _beside(notebook: Path, files: Files) -> Files:
-    """The files in the notebook's own folder and below it.
-
-    Canvas and browsers put a number in a name that they have seen before. So `data-1.csv` is there
-    as `data.csv` too, if no other file has or could have that name.
-    """
-    folder = notebook.parent
-    beside = {n.relative_to(folder): path for n, path in files.items() if folder in n.parents}
-    plain = {n: n.with_name(_NUMBERED.sub("", n.name)) for n in beside}
-    claims = Counter(plain.values())
-    return beside | {plain[n]: path for n, path in beside.items() if claims[plain[n]] == 1}
-
-
-def _fit(name: Path, cells: list[Cell], template: Template) -> tuple[int, float]:
-    """How like one of the assignment's notebooks a file is: by its text, then by its name."""
-    shared = {cell.source for cell in cells} & {slot.cell.source for slot in template.slots}
-    return len(shared), _likeness(name, template.name)
-
-
-def _likeness(name: Path, wanted: str) -> float:
-    return SequenceMatcher(None, name.stem.lower(), wanted.lower()).ratio()

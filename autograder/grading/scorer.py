@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.grading.assignment import Assignment, Role, Settings, Slot, find_question
+from autograder.grading.choice import Chosen
 from autograder.grading.files import Files, copy_files, students_files
-from autograder.grading.rebuild import Chosen, Rebuilt
+from autograder.grading.rebuild import Rebuilt
 from autograder.grading.steps import Collected, Ran, Step, run_notebook, steps_of, with_hidden_tests
 from autograder.questions import Question
 from autograder.report import NOT_ANSWERED, Explanation, Report

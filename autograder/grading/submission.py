@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.grading.assignment import Assignment, Settings, Template
+from autograder.grading.choice import choose_notebook
 from autograder.grading.files import (
     SECRET,
     TIMESTAMP,
@@ -30,7 +31,6 @@ from autograder.grading.files import (
 )
 from autograder.grading.graded_notebook import graded_notebook
 from autograder.grading.marks import Mark, Record, find_doubts, marks_of, unanswered
-from autograder.grading.rebuild import choose_notebook
 from autograder.grading.scorer import Graded, cell_name, scorer
 from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
 
@@ -91,7 +91,8 @@ def _record(graded: Graded, submission: Submission, template: Template) -> Recor
             notes.append(f"{cell_name(graded.rebuilt, number)} did not finish")
     doubts, why = find_doubts(graded, submission.settings.confinement)
     status = "repaired" if graded.rebuilt.repairs else "graded"
-    return Record(status, notes + why, causes, of, submission.how, doubts, graded.chosen.name.name)
+    file, made_for = graded.chosen.name.name, graded.chosen.made_for
+    return Record(status, notes + why, causes, of, submission.how, doubts, file, made_for)
 
 
 def _leave_files(submission: Submission, handed_in: Files, after_running: Files) -> None:

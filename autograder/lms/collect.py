@@ -3,12 +3,12 @@
 import errno
 import math
 import os
-import re
 import shutil
 import time
 import zipfile
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 from statistics import median
 from typing import Any
@@ -25,6 +25,7 @@ from autograder.grading.files import (
     copy_files,
     digest,
     is_junk,
+    plain_name,
     students_files,
     without_stamps,
 )
@@ -38,37 +39,41 @@ _DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 def extract_archives(archives: Path, extracted: Path, warn: Callable[[str], None]) -> None:
     """Copy the one folder to the other, with a folder in place of each zip.
 
-    Files keep their times, and each such folder gets the time of its zip.
+    A download's files keep their times. All else from a zip gets the time of that zip.
     """
     shutil.copytree(archives, extracted, dirs_exist_ok=True)
-    for students_own in (False, True):
+    for is_inside_a_zip in (False, True):
         for archive in sorted(path for path in extracted.rglob("*.[zZ][iI][pP]") if path.is_file()):
+            labels = readings(archive.relative_to(extracted))
+            is_in_a_download = any(label.download.parts for label in labels)
             try:
-                _unzip(archive, students_own)
+                _unzip(archive, students_own=is_inside_a_zip or is_in_a_download)
             except Exception as error:  # zipfile has half a dozen, for as many ways to be bad
                 if isinstance(error, OSError) and error.errno in _DISK_TROUBLE:
                     raise
                 warn(f"Cannot open {archive.name}: {error}")
 
 
-def _unzip(archive: Path, limited: bool) -> None:
+def _unzip(archive: Path, students_own: bool) -> None:
     folder = archive.with_suffix("")
     while folder.exists():  # the browser may have unzipped it already
         folder = folder.with_name(f"{folder.name} again")
+    saved, around = archive.stat().st_mtime, archive.parent.stat().st_mtime
     with zipfile.ZipFile(archive) as opened:
         entries = [entry for entry in opened.infolist() if not entry.is_dir()]
         if not entries:
             raise ValueError("it is empty")
         try:
-            for entry in _within_limits(entries) if limited else entries:
-                stamp = time.mktime((*entry.date_time, 0, 0, -1))
-                os.utime(opened.extract(entry, folder), (stamp, stamp))
+            for entry in _within_limits(entries) if students_own else entries:
+                made = saved if students_own else time.mktime((*entry.date_time, 0, 0, -1))
+                os.utime(opened.extract(entry, folder), (made, made))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-    downloaded = archive.stat().st_mtime_ns
-    os.utime(folder, ns=(downloaded, downloaded))
     archive.unlink()
+    for each in folder.glob("**/"):
+        os.utime(each, (saved, saved))
+    os.utime(archive.parent, (around, around))
 
 
 def _within_limits(entries: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
@@ -92,8 +97,8 @@ _ONE_VISIT = 600  # seconds, in which to download both the worksheet and the wor
 class Upload:
     """One person's files in one download. `made` tells which of two downloads is the later."""
 
-    download: str
-    made: tuple[float, int]
+    download: Path
+    made: tuple[float, int] = (0, 0)
     labels: dict[Path, Label] = field(default_factory=dict)  # by where each file is
 
     @property
@@ -115,19 +120,28 @@ def find_uploads(extracted: Path, canvas_users: Collection[str]) -> tuple[list[U
     certain = [labels[0].attachment for labels in possible.values() if len(labels) == 1]
     usual = median([number for number in certain if number] or [0])
 
-    made = {top: _when_made(extracted / top) for top in {name.parts[0] for name in names}}
+    when_made = cache(_when_made)
     uploads: dict[tuple[object, ...], Upload] = {}
     for name in filter(possible.get, names):
         label = max(possible[name], key=lambda label: _likelihood(label, canvas_users, usual))
-        loose = name.parts[0].startswith(label.downloaded.removesuffix(".zip"))
-        download = "" if loose else name.parts[0]
-        upload = uploads.setdefault((download, *_owner(label)), Upload(download, (0, 0)))
-        upload.made = max(upload.made, made[name.parts[0]])
+        upload = uploads.setdefault((label.download, *_owner(label)), Upload(label.download))
+        whole = label.download if label.download.parts else name.parts[0]  # or it lies loose
+        upload.made = when_made(extracted / whole)
         upload.labels[extracted / name] = label
-    for upload in uploads.values():
-        if not upload.download:
-            _drop_earlier_versions(upload)
     return list(uploads.values()), [name for name in names if not possible[name]]
+
+
+def _sign_of_mixing(upload: Upload) -> str:
+    """Why files that came unzipped may be from two of the person's uploads, or ""."""
+    times = [path.stat().st_mtime for path in upload.labels]
+    handed_in = {(label.attachment, label.file.parts[0]) for label in upload.labels.values()}
+    if len(handed_in) > 1 and not upload.download.parts:
+        return "lie loose"
+    if max(times) - min(times) > _ONE_VISIT:
+        return "have different dates"
+    if len({plain_name(Path(name)) for _, name in handed_in}) < len(handed_in):
+        return "repeat a name"
+    return ""
 
 
 def _owner(label: Label) -> tuple[str, bool, str]:
@@ -170,10 +184,7 @@ def _is_litter(name: Path) -> bool:
 
 def _when_made(download: Path) -> tuple[float, int]:
     """The time of its newest file, and then the time at which it was saved here."""
-    files = [path for path in (download, *download.rglob("*")) if path.is_file()]
-    # Only those at the top, since the times inside a student's own zip are the student's.
-    depth = min(len(path.parts) for path in files)
-    times = [path.stat().st_mtime for path in files if len(path.parts) == depth]
+    times = [path.stat().st_mtime for path in (download, *download.rglob("*")) if path.is_file()]
     return max(times), download.stat().st_mtime_ns
 
 
@@ -184,18 +195,6 @@ def _likelihood(
     if usual_attachment and label.attachment:
         return label.number in users, -abs(math.log(label.attachment / usual_attachment))
     return label.number in users, min(len(label.number), 3)  # the 1 in team_1 is too short
-
-
-def _drop_earlier_versions(upload: Upload) -> None:
-    """Files that lie loose may be from several downloads, and Canvas names a repeat `file-1`."""
-
-    def original(label: Label) -> str:
-        return re.sub(r"-\d+\.ipynb$", ".ipynb", str(label.file))
-
-    for path, label in list(upload.labels.items()):
-        same = [other for other in upload.labels.values() if original(other) == original(label)]
-        if any(other.attachment > label.attachment for other in same):
-            del upload.labels[path]
 
 
 # `nbgrader zip_collect` for the downloads of Canvas and Moodle.
@@ -226,6 +225,7 @@ class _Collection:
     def collect(self) -> None:
         self.downloads.require_readable(self.assignment)
         uploads, strays = find_uploads(self.extracted, self.people.canvas_users)
+        self._require_unmixed(uploads)
         for name in sorted(set(strays) - {Path(path.name) for path in tables_in(self.extracted)}):
             broken = name.suffix.lower() == ".zip" and len(name.parts) == 1
             why = (
@@ -247,6 +247,15 @@ class _Collection:
                 "Only Moodle's grading worksheet says who each participant is, and who was late. "
                 "Put it beside the download, and collect again with --force."
             )
+
+    def _require_unmixed(self, uploads: list[Upload]) -> None:
+        for upload in uploads:
+            folder = self.course.downloads(self.assignment) / upload.download
+            if folder.is_dir() and (sign := _sign_of_mixing(upload)):
+                raise InputError(
+                    f"The files of {upload.label.name} in {folder} {sign}, and may be from two "
+                    "uploads, so replace what was unzipped there with one zip for each download."
+                )
 
     def _leave(self, name: str, why: str) -> None:
         self.course.log.warning("Not collected: %s: %s", name, why)

@@ -20,7 +20,7 @@ from typing import Any
 from nbgrader.converters import Autograde
 from packaging.requirements import Requirement
 
-from autograder.course.assignments import edited_since_release, load_assignment
+from autograder.course.assignments import edited_since_release, load_for_grading
 from autograder.course.course import Course
 from autograder.course.settings import read_settings
 from autograder.grading.assignment import Assignment, Role, Settings, Template
@@ -38,26 +38,26 @@ Json = dict[str, Any]
 
 
 def autograder_zip(course: Course, name: str) -> bytes:
-    converter = Autograde(coursedir=course.coursedir, parent=course.app)
+    grading = Course(Autograde(coursedir=course.coursedir, parent=course.app))
     options = course.app.config.SafeGrading
     if options.get("data_folders"):
         raise InputError(
             "Gradescope has no data_folders. Put that data in the assignment's folder."
         )
-    settings = read_settings(
-        Course(converter), Confinement(options.get("sandbox") or "landlock"), []
-    )
+    confinement = Confinement(options.get("sandbox") or "landlock")
+    settings = read_settings(grading, confinement, [], options.get("also_accept", {}))
     course.seed(create=True)
     with course.gradebook() as gradebook:
-        students_own = converter.exclude_overwriting.get(name, [])
-        assignment = load_assignment(course, gradebook, name, students_own)
+        assignment = load_for_grading(grading, gradebook, name, settings)
     if edited := edited_since_release(assignment):
         raise InputError(
             f"In {name}, {edited} is newer than its release. "
             f"Run: nbgrader generate_assignment {name} --force"
         )
     # No path is among these, since one from Windows could not be read on Linux.
-    facts = name, assignment.templates, students_own, assignment.seed, assignment.wordings, settings
+    students_own = [path.as_posix() for path in assignment.students_own]
+    known = assignment.seed, assignment.wordings, assignment.others
+    facts = name, assignment.templates, students_own, known, settings
     folders = {
         "instructors": instructors_files(assignment.source, settings.ignore),
         "public": assignment.public_files,
@@ -102,13 +102,13 @@ _UNFINISHED = {
 def _unpacked() -> tuple[Assignment, Settings]:
     source = Path("source").resolve()
     facts = pickle.loads((source / "assignment.pickle").read_bytes())
-    name, templates, students_own, seed, wordings, settings = facts
+    name, templates, students_own, known, settings = facts
     public, private = (instructors_files(source / each, []) for each in ("public", "private"))
     own = list(map(Path, students_own))
     folder = source / "instructors"
     if settings.confinement != Confinement.WASM:
         settings = replace(settings, confinement=best_confinement())
-    return Assignment(name, templates, folder, public, private, own, seed, wordings), settings
+    return Assignment(name, templates, folder, public, private, own, *known), settings
 
 
 def prepare() -> None:

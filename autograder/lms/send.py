@@ -160,15 +160,21 @@ def _marks_for_moodle(batch: Batch) -> Table:
         raise InputError(f"{sheet.path} is graded on a scale; set the assignment to use points.")
     columns = [column for column in _MOODLE_COLUMNS if column.lower() in sheet.rows[0]]
     table: Table = [columns]
+    zeros = []
     for number, row in sheet.people.items():
         mark, most = "", sheet.number(row["maximum grade"], "the Maximum grade")
         if result := batch.results.get(number):
             mark = _scaled(batch, min(result.score, batch.worth), most)
             if result.score > batch.worth:
                 batch.remarks.append(f"{result.student.id} gets {mark}, as Moodle takes no more.")
+            elif float(mark) == 0:
+                zeros.append(result.student.id)
         table.append([mark if column == "Grade" else row[column.lower()] for column in columns])
     for number in sorted(batch.results.keys() - sheet.people.keys()):
         batch.leave_out(batch.results.pop(number), f"{sheet.path.name} has no row for them")
+    if zeros:
+        who = ", ".join(zeros)
+        batch.remarks.append(f"Some versions of Moodle pass over a 0, so check there: {who}.")
     return table
 
 

@@ -271,7 +271,7 @@ def adapt(path: Path, files: Path) -> None:
         banner = _WHERE_IT_LIVES.format(or_hand_in=", or to hand it in" * is_assignment)
         cells.insert(0, new_markdown_cell(banner, id="where-it-lives"))
     given = {_name_of(cell): _fingerprint(cell.source.encode()) for cell in cells}
-    notebook.metadata.minimr = {"given": given}  # by which corrections.js tells what has changed
+    notebook.metadata.setdefault("minimr", {})["given"] = given  # for corrections.js
     nbformat.write(notebook, path)
 
 

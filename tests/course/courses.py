@@ -106,6 +106,14 @@ class Course:
         notebook = v4.new_notebook(cells=copy.deepcopy(cells), metadata={"kernelspec": kernel})
         nbformat.write(notebook, self.source / f"{name}.ipynb")
 
+    def another(self, assignment, cells, name=None):
+        """One more assignment in this course, generated."""
+        other = Course(self.root, assignment)
+        other.source.mkdir()
+        other.write_source(cells, name or assignment)
+        other.press("generate_assignment")
+        return other
+
     def gradebook(self):
         return Gradebook(f"sqlite:///{self.root}/gradebook.db", "minimr")
 
@@ -177,9 +185,9 @@ class Course:
         here = self.root / "assignments"
         return (here if here.exists() else self.root.parent / "assignments") / self.assignment
 
-    def notebook(self, solved=True):
+    def notebook(self, solved=True, name=None):
         """The released notebook, as a student would save it."""
-        name = f"{self.assignment}.ipynb"
+        name = f"{name or self.assignment}.ipynb"
         work = Work(json.loads((self.root / "release" / self.assignment / name).read_text()))
         for cell in json.loads((self.source / name).read_text())["cells"] if solved else ():
             if cell["metadata"].get("nbgrader", {}).get("solution"):

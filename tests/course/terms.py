@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class Term:
 
     def __init__(self, folder, facts):
         self.facts, self.files, self.shown = facts, {}, {}
+        self.secrets = defaultdict(list)  # each upload has a new one
         self.course = Course.ordinary(folder, facts.cells())
         self.course.press("generate_assignment")
         self.enrol()
@@ -103,7 +105,8 @@ class Term:
 
     def deliver(self, who, upload):
         shutil.rmtree(self.course.root / "submitted" / who, ignore_errors=True)
-        stamps = {"submission_secret.txt": who}
+        self.secrets[who].append(f"{who} {len(self.secrets[who])}")
+        stamps = {"submission_secret.txt": self.secrets[who][-1]}
         stamps |= {"timestamp.txt": f"2027-01-{upload.day} 12:00 UTC"} if upload else {}
         for name, text in (self.files[who] | stamps).items():
             self.course.submit(who, text.encode(), name)
@@ -140,8 +143,13 @@ class Term:
         if generate:
             self.course.press("generate_feedback", ok=None)
         self.course.press("release_feedback", ok=None)
-        pages = {who: "".join(self.course.released_pages(who)) for who in NUMBERS}
-        return {who: total for who, page in pages.items() for total in _totals(page)}
+        pages = {who: self.pages(who) for who in NUMBERS}
+        assert all(len(own) <= 1 for own in pages.values())
+        return {who: total for who, own in pages.items() for total in _totals("".join(own))}
+
+    def pages(self, who):
+        """All that the student can fetch from the exchange, for any of their uploads."""
+        return [page for each in self.secrets[who] for page in self.course.released_pages(each)]
 
     def settle(self):
         """Do all that the export asks for."""
@@ -236,13 +244,20 @@ class PlatformTerm(Term):
         if self.wrong_download:
             self.wrong_download = self.wrong_download.unlink()
         elif self.files:
-            files = {self.named("eve", 202, "hw.pdf"): "%PDF"}
+            twin = Course(self.course.root, "twin")
+            if not twin.source.exists():
+                self.course.another("twin", self.facts.cells(), name="hw")
+            is_canvas = self.system == "Canvas"
+            name = "ada_101_9000_hw.ipynb" if is_canvas else self.named("eve", 202, "hw.ipynb")
+            files = {name: json.dumps(twin.notebook(name="hw"))}
             self.wrong_download = self.an_hour_later(download(self.course, "wrong.zip", files))
 
     def grade(self):
         if self.files:
             self.course.collect()
         super().grade()
+        if self.wrong_download:  # whose work a marker leaves alone
+            self.shown = {}
 
     def send(self, generate=True):
         """Each total on the assignment's own scale, once the marks and the feedback agree on it."""

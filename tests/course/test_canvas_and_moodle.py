@@ -122,7 +122,6 @@ def test_the_newest_canvas_upload_counts_whatever_the_downloads_are_called(cours
     if second:
         download(course, second, {corrected: course.right})
     else:
-        (course.archive / first).write_text(course.wrong)
         (course.archive / corrected).write_text(course.right)
     (row,) = collect_and_grade(course)[0].values()
     assert (row["student_id"], row["score"]) == ("ada_101", "5.0")
@@ -230,15 +229,13 @@ def test_a_round_trip_through_moodle_twice_gives_each_person_one_id(course):
     )
 
     # The second assignment is done in groups, whose numbers are not participants'.
-    second = Course(course.root, "hw2")
-    second.source.mkdir()
-    second.write_source(CELLS, name="hw2")
-    second.press("generate_assignment")
+    second = course.another("hw2", CELLS)
+    seconds_work = json.dumps(second.notebook())
     groups = [
         "Team A_21_assignsubmission_file/hw2.ipynb",
         "Default group_assignsubmission_file/x.pdf",
     ]
-    download(second, "z.zip", dict.fromkeys(groups, course.right))
+    download(second, "z.zip", dict.fromkeys(groups, seconds_work))
     people = (
         (21, *twin, "", "Default group"),
         (22, *grace, "", "Team A"),
@@ -259,11 +256,9 @@ def test_a_round_trip_through_moodle_twice_gives_each_person_one_id(course):
 def test_without_worksheets_a_moodle_student_is_not_also_listed_as_missing(course):
     download(course, "1.zip", {"Grace Hopper_7_assignsubmission_file/hw.ipynb": course.right})
     assert "grading worksheet" in collect_and_grade(course)[1]
-    second = Course(course.root, "hw2")
-    second.source.mkdir()
-    second.write_source(CELLS, name="hw2")
-    second.press("generate_assignment")
-    download(second, "1.zip", {"Grace Hopper_21_assignsubmission_file/hw2.ipynb": course.right})
+    second = course.another("hw2", CELLS)
+    seconds_work = json.dumps(second.notebook())
+    download(second, "1.zip", {"Grace Hopper_21_assignsubmission_file/hw2.ipynb": seconds_work})
     assert list(collect_and_grade(second)[0]) == ["grace-hopper_21"]
     assert list(course.quick_grades()) == ["grace-hopper_7"]
     assert "grading worksheet" in course.run("minimr-course", "marks", "hw", ok=False).stderr
@@ -320,6 +315,14 @@ def test_moodles_maximum_is_found_in_any_case(course, heading):
     add_list(course, worksheet((*ADA, "", "")).replace("Maximum grade", heading), "hw")
     quickly(course, ["ada_7"])
     assert marks_sent(course) == [["Participant 7", "Ada", "75.00", "100.00", "-"]]
+
+
+def test_those_who_get_nothing_are_named_since_moodle_may_pass_over_a_zero(course):
+    download(course, "1.zip", {ADAS_FILE: course.wrong})
+    add_list(course, worksheet((*ADA, "", "")), "hw")
+    quickly(course)
+    course.mark("ada_7", "why", 0)
+    assert "pass over a 0, so check there: ada_7." in course.command("marks", "hw")
 
 
 def test_the_roster_that_was_added_last_counts_until_it_is_taken_away(course):

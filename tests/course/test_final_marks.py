@@ -2,6 +2,7 @@
 
 import copy
 import json
+import shutil
 
 import nbformat
 import pytest
@@ -169,10 +170,23 @@ def test_feedback_in_doubt_is_held_back_and_taken_out_of_the_exchange(term):
     for button in ("release_feedback", "generate_feedback", "release_feedback"):
         said = term.course.press(button, ok=False)
         assert "Held back the feedback for ada: first mark why again" in said
-        assert term.course.released_pages("ada") == []
+        assert term.pages("ada") == []
         assert not list(term.course.root.glob("feedback/*/*/*"))
     term.mark("ada", 2)
     assert term.send(generate=False) == {"ada": 3}
+
+
+def test_the_page_for_an_earlier_upload_leaves_the_exchange_with_the_next_release(term):
+    assert term.send() == {"ada": 6}
+    term.hand_in("ada", (2, "Because.", 13))
+    assert term.send() == {}  # since it has not been graded
+    term.hand_in("ada", (3, "Because.", 14))
+    term.grade()
+    assert term.send() == {"ada": 6}
+    term.hand_in("ada", (2, "Because.", 15))
+    term.grade()
+    shutil.rmtree(term.course.root / "feedback")
+    assert term.send() == {"ada": 9}
 
 
 def test_releasing_sends_todays_marks_and_comments_and_leaves_a_true_page_as_it_is(term):
@@ -180,10 +194,10 @@ def test_releasing_sends_todays_marks_and_comments_and_leaves_a_true_page_as_it_
     course.press("generate_feedback")
     page.write_text(page.read_text() + "See me.")
     course.nbgrader("release_feedback")
-    assert course.released_pages("ada")[0].endswith("See me.")
+    assert term.pages("ada")[0].endswith("See me.")
     course.mark("ada", "why", 5, "Is a<b and b>c? **No.**")
     course.nbgrader("release_feedback")
-    assert "Is a&lt;b and b&gt;c? <strong>No.</strong>" in course.released_pages("ada")[0]
+    assert "Is a&lt;b and b&gt;c? <strong>No.</strong>" in term.pages("ada")[0]
     term.mark("ada", 1)
     assert term.send(generate=False) == {"ada": 2}
 
@@ -193,7 +207,7 @@ def test_a_page_with_an_unmarked_answer_shows_no_score_for_it_and_no_total(term)
     term.course.press("autograde", "team[1]")
     term.course.press("generate_feedback", "team[1]")
     term.course.press("release_feedback", "team[1]")
-    (page,) = term.course.released_pages("team[1]")
+    (page,) = term.pages("team[1]")
     body = page.partition("<body")[2]
     assert (body.count("not marked yet"), "not final" in body) == (2, True)
     assert ("Score" in body, "0 / 5" in body, "3 / 3" in body) == (False, False, True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from random import Random
 import pytest
 
 import autograder.course.course
+from autograder.course.course import Store
 from tests.course.courses import Course, graded
 from tests.course.terms import ZERO, Facts, PlatformTerm, Term
 
@@ -58,6 +60,12 @@ def test_a_term_through_the_real_commands(tmp_path):
         "bob": (6, "repaired"),
         "cy": (0, "failed"),
     }
+
+    course.nbgrader("generate_feedback")
+    course.nbgrader("release_feedback")
+    with course.gradebook() as book:  # as if nbgrader's own command had released them
+        Store(book).put("released", course.assignment, "ada", value=None)
+        book.db.commit()
 
     # The deadline turns out to have been just now, and then Ada hands in again.
     now = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(time.time()))
@@ -115,7 +123,8 @@ def test_after_any_events_what_is_final_or_sent_is_true_of_todays_facts(tmp_path
             # A wrong file whose every question has a mark by hand is final as it stands.
             assert score == term.final_score(who) or not facts.uploads[who], (who, rows[who])
         for who in (who for who, row in rows.items() if row["status"] == "review"):
-            assert term.in_doubt(who) or "worksheet" in rows[who]["to_do"], rows[who]
+            lacks_a_file = re.search("worksheet|right file or download", rows[who]["to_do"])
+            assert lacks_a_file or term.in_doubt(who), rows[who]
     term.settle()
     expected = {who: term.final_score(who) for who, upload in facts.uploads.items() if upload}
     assert term.send() == expected
@@ -136,6 +145,7 @@ def test_after_any_events_what_is_final_or_sent_is_true_of_todays_facts(tmp_path
         # Ids and notes tell of history, such as a cell that an older release lacked.
         for row in rows.values():
             row.update(student_id="", notes="", status=row["status"].replace("repaired", "graded"))
+            row["bonus"] = row.get("bonus", "")  # another assignment may have brought that column
         # A mark for an essay that a PDF has replaced is kept, so it has no fresh twin.
         return {who: row for who, row in rows.items() if facts.uploads.get(who, True)}
 

@@ -1,0 +1,153 @@
+"""Work that is not this assignment's, or not from one upload, never gets a final mark."""
+
+import io
+import json
+import os
+import shutil
+import zipfile
+
+import pytest
+
+from tests.course.courses import Course, answer, essay, graded
+from tests.course.platforms import download, worksheet, zipped
+from tests.course.terms import ZERO
+
+CELLS = [answer("one", "one = 1"), graded("test", "assert one == 1", 5)]
+LAST_WEEKS = [answer("one", "one = 'a'"), graded("test", "assert one.isalpha()", 5)]
+
+
+@pytest.fixture
+def course(tmp_path):
+    course = Course.ordinary(tmp_path, CELLS)
+    course.press("generate_assignment")
+    return course
+
+
+def standing(course):
+    """Each student's final score, or else their status."""
+    if any(course.archive.iterdir()):
+        course.collect()
+    assert course.api().autograde("hw", "*", force=False)["success"]
+    rows = course.quick_grades().items()
+    return {who: row["status"] if row["to_do"] else float(row["score"]) for who, row in rows}
+
+
+def test_another_assignments_download_with_the_same_cells_is_held_until_it_is_deleted(course):
+    resit = course.another("resit", CELLS, name="hw")
+    own = course.notebook().write("one", "one = 2")
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(own)})
+    files = {"ada_101_6001_hw.ipynb": json.dumps(resit.notebook(name="hw"))}
+    wrong = download(course, "2.zip", files)
+    assert standing(course) == {"ada_101": "review"}
+    assert "another assignment, resit" in course.quick_grades()["ada_101"]["notes"]
+    assert "Left out ada_101" in course.command("marks", "hw", "--all", ok=False)
+    wrong.unlink()
+    assert standing(course) == {"ada_101": 0}
+
+
+def test_a_notebook_is_known_by_what_it_says_then_by_its_cells_and_then_by_its_name(course):
+    twin, earlier = course.another("twin", CELLS), course.another("earlier", LAST_WEEKS)
+    renamed = course.notebook()
+    renamed["metadata"]["minimr"]["assignment"] = "its-name-last-year"
+    uploads = {
+        "says-so": (twin.notebook(), "hw.ipynb", "review"),
+        "its-cells": (earlier.notebook().stripped(ids=True), "hw.ipynb", "review"),
+        "its-name": (twin.notebook().stripped(), "twin-1.ipynb", "review"),
+        "only-misnamed": (course.notebook(), "twin.ipynb", 5),
+        "stripped": (course.notebook().stripped(), "twins-work.ipynb", 5),
+        "no-such-assignment": (renamed, "hw.ipynb", 5),
+        "both": (course.notebook().write("one", "one = 2"), "mine.ipynb", 0),
+        "beside-a-blank": (course.notebook(solved=False), "mine.ipynb", "review"),
+    }
+    for who, (work, name, _) in uploads.items():
+        course.submit(who, work, name)
+    for who in ("both", "beside-a-blank"):
+        course.submit(who, twin.notebook(), "hw.ipynb")
+    assert standing(course) == {who: expected for who, (_, _, expected) in uploads.items()}
+
+
+def test_another_assignments_notebook_is_accepted_by_a_marker_or_for_the_whole_class(course):
+    draft = course.another("draft", CELLS)
+    for who in ("ada", "bob"):
+        course.submit(who, draft.notebook())
+    standing(course)
+    course.mark("ada", "test", None)  # as Resolve does
+    assert standing(course) == {"ada": 5, "bob": "review"}
+    course.configure('c.SafeGrading.also_accept = {"hw": ["draft"]}')
+    assert standing(course) == {"ada": 5, "bob": 5}
+    course.configure("c.SafeGrading.also_accept = {}")
+    assert standing(course)["bob"] == "review"
+
+
+def test_a_blank_essay_in_another_assignments_notebook_is_not_a_final_zero(tmp_path):
+    course = Course.ordinary(tmp_path, [essay("why")])
+    course.press("generate_assignment")
+    course.submit("ada", course.another("twin", [essay("why")]).notebook(solved=False))
+    assert standing(course) == {"ada": "review"}
+
+
+def two_uploads(course, system):
+    """The first has a wrong helper. The second mends it, and renames the notebook."""
+    work = json.dumps(course.notebook().write("one", "from helper import one"))
+    first = {"hw.ipynb": work, "helper.py": "one = 2"}
+    second = {"final.ipynb": work, "helper-1.py": "one = 1"}
+    for start, files in ((5001, first), (6001, second)):
+        canvas = [f"ada_101_{start + n}_{name}" for n, name in enumerate(files)]
+        moodle = [f"ada_101_assignsubmission_file/{name}" for name in files]
+        yield dict(zip(canvas if system == "Canvas" else moodle, files.values(), strict=True))
+
+
+def unzip(files, folder, day):
+    zipfile.ZipFile(io.BytesIO(zipped(files))).extractall(folder)
+    for name in files:
+        os.utime(folder / name, (1.7e9 + day * 86_400,) * 2)
+
+
+@pytest.mark.parametrize("system", ["Canvas", "Moodle"])
+@pytest.mark.parametrize(
+    ("folder", "day", "sign"),
+    [("", 1, "lie loose"), ("all", 2, "have different dates"), ("all", 1, "repeat a name")],
+)
+def test_two_downloads_unzipped_together_are_refused(course, capfd, system, folder, day, sign):
+    first, second = two_uploads(course, system)
+    unzip(first, course.archive / folder, 1)
+    unzip(second, course.archive / folder, day)
+    with pytest.raises(SystemExit):
+        course.collect()
+    assert f"The files of ada in {course.archive / folder} {sign}" in capfd.readouterr().err
+    assert not (course.root / "submitted").exists()
+
+
+@pytest.mark.parametrize("system", ["Canvas", "Moodle"])
+@pytest.mark.parametrize("kept_as", ["folders", "zips in one folder"])
+def test_downloads_that_are_kept_apart_give_the_newest_upload_whole(course, system, kept_as):
+    (course.archive / "all").mkdir()
+    for day, files in enumerate(two_uploads(course, system), 1):
+        if kept_as == "folders":
+            unzip(files, course.archive / "all" / f"{9 - day}", day)
+        else:
+            download(course, f"all/{9 - day}.zip", files, day)
+    assert standing(course) == {"ada_101": 5}
+    collected = sorted(path.name for path in course.root.glob("submitted/*/*/*"))
+    assert collected == ["final.ipynb", "helper-1.py"]
+
+
+@pytest.mark.parametrize("inside", ["Ada_7_assignsubmission_file/", "Ada_7_assignsubmission_file_"])
+def test_the_dates_in_a_students_own_zip_decide_nothing(course, inside):
+    course.configure(ZERO)
+    uploads = [(course.notebook().write("one", "one = 2"), 30), (course.notebook(), 1)]
+    for day, (work, their_day) in enumerate(uploads, 1):
+        files = {f"{inside}work.zip": zipped({"hw.ipynb": json.dumps(work)}, their_day)}
+        saved = (1.7e9 + day * 86_400,) * 2
+        os.utime(download(course, f"{day}.zip", files, day), saved)
+    (course.archive / "sheet.csv").write_text(worksheet((7, "Ada", "ada@x.org", "", "")))
+    os.utime(course.archive / "sheet.csv", saved)
+    assert standing(course) == {"ada_7": 5}
+
+
+def test_a_download_that_is_named_like_a_students_file_is_still_a_download(course):
+    _, second = two_uploads(course, "Moodle")
+    shutil.copy(
+        download(course, "CS_101_2026_hw.zip", second), course.archive / "CS_101_2026_b.zip"
+    )
+    assert standing(course) == {"ada_101": 5}
