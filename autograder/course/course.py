@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
@@ -213,14 +214,17 @@ class Store:
         self._db = gradebook.db
         self._exists = inspect(self._db.connection()).has_table(_TABLE.name)
         rows = self._db.execute(select(_TABLE)) if self._exists else []
-        self._values = {tuple(json.loads(key)): json.loads(value) for key, value in rows}
+        self._values = defaultdict[tuple[str, ...], dict[str, Any]](dict)  # as `under` gives them
+        for key, value in rows:
+            *start, last = json.loads(key)
+            self._values[tuple(start)][last] = json.loads(value)
 
     def get(self, *key: str) -> Any:
-        return self._values.get(key)
+        return self._values[key[:-1]].get(key[-1])
 
     def under(self, *start: str) -> dict[str, Any]:
         """The values whose keys have one more part than `start`, by that part."""
-        return {key[-1]: value for key, value in self._values.items() if key[:-1] == start}
+        return dict(self._values[start])
 
     def put(self, *key: str, value: Any) -> None:
         """Set the value, or with None remove it. The gradebook's next commit saves it."""
@@ -230,7 +234,7 @@ class Store:
             _TABLE.create(self._db.connection(), checkfirst=True)
             self._exists = True
         self._db.execute(_TABLE.delete().where(_TABLE.c.key == json.dumps(key)))
-        self._values.pop(key, None)
+        self._values[key[:-1]].pop(key[-1], None)
         if value is not None:
             self._db.execute(_TABLE.insert().values(key=json.dumps(key), value=json.dumps(value)))
-            self._values[key] = json.loads(json.dumps(value))
+            self._values[key[:-1]][key[-1]] = json.loads(json.dumps(value))

@@ -26,10 +26,11 @@ print({last_words!r})"""
 def write_for_colab(handout: Path, folder: Path) -> None:
     """Write a copy of each of the handout's notebooks. Each has the other files of its folder."""
     requirements = [each for each in kit_requirements() if not each.startswith("jupyterlab")]
-    wheel = kit_wheel(kit_files(), requirements, zipfile.ZIP_STORED)
+    wheel, data = kit_wheel(kit_files(), requirements, zipfile.ZIP_STORED)
+    kit = _packed(b"", {wheel: data})  # once, since it takes a while
     for path in sorted(handout.rglob("*.ipynb")):
         notebook = nbformat.read(path, 4)
-        setup = new_code_cell(_setup(wheel, _files_beside(path, handout)), id="colab-setup")
+        setup = new_code_cell(_setup(wheel, kit, _files_beside(path, handout)), id="colab-setup")
         setup.metadata.update(cellView="form", jupyter={"source_hidden": True})
         notebook.cells.insert(0, setup)
         notebook.nbformat_minor = 5  # in which cells have ids
@@ -51,17 +52,22 @@ def _files_beside(notebook: Path, handout: Path) -> dict[str, Path]:
     return {path.relative_to(notebook.parent).as_posix(): path for path in paths if path.is_file()}
 
 
-def _setup(wheel: tuple[str, bytes], files: dict[str, Path]) -> str:
+def _packed(start: bytes, files: dict[str, bytes]) -> bytes:
+    """The zip `start`, with these files added."""
+    packed = io.BytesIO(start)
+    with zipfile.ZipFile(packed, "a", zipfile.ZIP_LZMA) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def _setup(wheel: str, kit: bytes, files: dict[str, Path]) -> str:
     too_large = [name for name, path in files.items() if path.stat().st_size > LARGEST]
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_LZMA) as archive:
-        archive.writestr(*wheel)
-        for name in sorted(files.keys() - too_large):
-            archive.writestr(name, files[name].read_bytes())
+    small = {name: path.read_bytes() for name, path in files.items() if name not in too_large}
     more = f" If this notebook needs them, upload {', '.join(too_large)}." if too_large else ""
     return _SETUP.format(
         heading=COLAB_SETUP,
-        packed=b64encode(packed.getvalue()).decode(),
-        wheel=wheel[0],
+        packed=b64encode(_packed(kit, small)).decode(),
+        wheel=wheel,
         last_words=f"minimr is ready.{more}",
     )

@@ -1,105 +1,28 @@
 """`minimr-course site`: the lessons and the released assignments as a static JupyterLite site."""
 
-import hashlib
 import json
-import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
-import zipfile
-from collections.abc import Iterator
-from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import nbformat
 from jupyter_core.paths import jupyter_path
-from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL
-from nbformat.v4 import new_markdown_cell
 
 from autograder.course.course import Course
-from autograder.kit import kit_files, wheel
 from autograder.publish.handout import copy_course, released
+from autograder.publish.site_licences import notices
+from autograder.publish.site_notebooks import adapt
+from autograder.publish.site_python import STARTUP, fingerprint, write_python
 from autograder.pyodide import (
-    KIT_NEEDS,
-    PYODIDE_FILES,
     PYTHON,
-    VERSION,
-    WHEELS,
-    Package,
-    installed,
-    manual,
     runtime,
 )
 from minimr.lab import start_page
 from minimr.runtime.errors import InputError
 from minimr.views.base import script
-
-# The site's Python: Pyodide, a wheel for each package, and the list that it loads them by.
-
-STARTUP = "minimr_startup.py"  # which the kernel runs first
-
-_STARTUP_CODE = '__import__("minimr.runtime.browser").runtime.browser.start(get_ipython())\n'
-
-
-def write_python(downloads: Path, folder: Path) -> None:
-    """Fill the folder. Any other package, such as matplotlib, comes from Pyodide's own site."""
-    folder.mkdir(parents=True)
-    for name in PYODIDE_FILES | WHEELS:
-        shutil.copyfile(downloads / name, folder / name.replace(".mjs", ".js"))
-    # Some servers, such as nginx, send .mjs as a kind of file that no browser will run.
-    loader = folder / "pyodide.js"
-    loader.write_bytes(loader.read_bytes().replace(b"pyodide.asm.mjs", b"pyodide.asm.js"))
-    lock = json.loads((folder / "pyodide-lock.json").read_bytes())
-    for entry in lock["packages"].values():
-        entry["file_name"] = f"{PYODIDE_CDN_URL}/{entry['file_name']}"
-
-    kit = Package("minimr", version("minimr"), KIT_NEEDS, kit_files())
-    wheels: dict[Path, list[str]] = {folder / name: [] for name in WHEELS}
-    for package in (*installed(KIT_NEEDS), manual()):
-        wheels[_write_wheel(package, {}, folder)] = package.needs
-    wheels[_write_wheel(kit, {STARTUP: _STARTUP_CODE}, folder)] = kit.needs
-    for path, needs in wheels.items():
-        entry = _entry(path, needs)
-        lock["packages"][entry["name"]] = entry
-    (folder / "pyodide-lock.json").write_text(json.dumps(lock))
-
-
-def _write_wheel(package: Package, more: dict[str, str], folder: Path) -> Path:
-    """Its name holds a checksum, so that no browser can go on using an older one."""
-    files = {name: path.read_bytes() for name, path in package.files.items()}
-    files |= {name: text.encode() for name, text in more.items()}
-    data = wheel(package.name, package.version, files, [])
-    stem = f"{package.name.replace('-', '_')}-{package.version}"
-    path = folder / f"{stem}-0{_fingerprint(data)}-py3-none-any.whl"
-    path.write_bytes(data)
-    return path
-
-
-def _fingerprint(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:12]
-
-
-def _entry(path: Path, needs: list[str]) -> dict[str, Any]:
-    name, number, *_ = path.name.split("-")
-    with zipfile.ZipFile(path) as zipped:
-        tops = {each.partition("/")[0].removesuffix(".py") for each in zipped.namelist()}
-    return {
-        "name": name.replace("_", "-"),
-        "version": number,
-        "file_name": path.name,
-        "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-        "imports": sorted(filter(str.isidentifier, tops)),
-        "depends": needs,
-        "install_dir": "site",
-        "package_type": "package",
-    }
-
-
-# `minimr-course site`: have JupyterLite build the site, and put it in place.
 
 _MARKER = "minimr-site.json"  # lists what a build made, so that the next replaces only that
 _EXTENSIONS = (
@@ -164,7 +87,7 @@ def _has_files(folder: Path) -> bool:
 
 
 def _settings(python: Path) -> dict[str, Any]:
-    edition = _fingerprint((python / "pyodide-lock.json").read_bytes())  # so no old one is used
+    edition = fingerprint((python / "pyodide-lock.json").read_bytes())  # so no old one is used
     kernel = {
         "pyodideUrl": "./static/pyodide/pyodide.js",
         "loadPyodideOptions": {
@@ -230,101 +153,3 @@ def _put_in_place(built: Path, folder: Path) -> None:
                 path.rename(old / path.name)
         for name in names:
             (new / name).rename(folder / name)
-
-
-# The changes that a notebook needs for a browser.
-
-NEEDS_PROCESSES = "needs-processes"  # a tag, for a cell that no browser can run
-
-_WHERE_IT_LIVES = """\
-> **Your work is saved only in this browser, on this computer.** Clearing its data, or closing a \
-private window, erases it. To keep a copy{or_hand_in}, choose **File ▸ Download**. \
-For a fresh copy of a notebook, rename yours in the list of files."""
-_SKIPPED = """\
-*This cell needs real processes, which a browser does not have. It runs when minimr is \
-installed on a computer, and the text below says what it shows there.*
-
-```python
-{source}
-```"""
-
-
-def adapt(path: Path, files: Path) -> None:
-    """Rewrite the site's copy of a notebook, which is among the site's `files`."""
-    notebook = nbformat.read(path, 4)
-    notebook.metadata.kernelspec = {
-        "name": "python",
-        "display_name": "Python",
-        "language": "python",
-    }
-    notebook.nbformat_minor = 5  # in which cells have ids
-    cells = notebook.cells
-    for number, cell in enumerate(cells):
-        cell.setdefault("id", f"{number}-{_fingerprint(cell.source.encode())}")
-        if NEEDS_PROCESSES in cell.metadata.get("tags", []):
-            cells[number] = new_markdown_cell(_SKIPPED.format(source=cell.source), id=cell.id)
-    is_assignment = path.is_relative_to(files / "assignments")
-    is_start_page = path == files / start_page(files)
-    if is_start_page and (links := list(_links_to_assignments(files))):
-        cells.insert(0, new_markdown_cell(f"**Assignments:** {', '.join(links)}", id="assignments"))
-    if is_assignment or is_start_page:
-        banner = _WHERE_IT_LIVES.format(or_hand_in=", or to hand it in" * is_assignment)
-        cells.insert(0, new_markdown_cell(banner, id="where-it-lives"))
-    given = {_name_of(cell): _fingerprint(cell.source.encode()) for cell in cells}
-    notebook.metadata.setdefault("minimr", {})["given"] = given  # for corrections.js
-    nbformat.write(notebook, path)
-
-
-def _name_of(cell: Any) -> str:
-    return str(cell.metadata.get("nbgrader", {}).get("grade_id", cell.id))
-
-
-def _links_to_assignments(files: Path) -> Iterator[str]:
-    for path in sorted(files.glob("assignments/*/*.ipynb")):
-        yield f"[{path.stem}]({quote(path.relative_to(files).as_posix())})"
-
-
-# The licences of all that the site gives out.
-
-_LICENCE = re.compile(r"(?i)\.dist-info/.*(licen[cs]e|copying|notice)[^/]*$")
-_PYODIDE = f"""\
-Pyodide {VERSION} is under the Mozilla Public License 2.0, whose text is below, under micropip.
-Its source is that version of the project pyodide/pyodide on GitHub; its two .mjs files are named
-.js here. It holds CPython, and is built with Emscripten, which is under the MIT licence."""
-
-
-def notices(site: Path) -> str:
-    sections = [("Pyodide", _PYODIDE), *_of_python(), *_of_wheels(site), *_of_scripts(site)]
-    return "".join(f"===== {title}\n\n{text}\n\n" for title, text in dict(sections).items())
-
-
-def _of_python() -> Iterator[tuple[str, str]]:
-    library = Path(sysconfig.get_path("stdlib"))
-    for file in (library / "LICENSE.txt", library.parent / "LICENSE.txt"):  # Windows has the second
-        if file.exists():
-            yield "CPython, and its manual", file.read_text("utf-8")
-    for name in (
-        "jupyterlite-core",
-        "jupyterlite-pyodide-kernel",
-        "jupyterlab",
-        "jupyterlab-widgets",
-    ):
-        for each in distribution(name).files or []:
-            if _LICENCE.search(each.as_posix()):
-                yield name, each.read_text("utf-8")
-
-
-def _of_wheels(site: Path) -> Iterator[tuple[str, str]]:
-    for path in sorted(site.rglob("*.whl")):
-        with zipfile.ZipFile(path) as zipped:
-            for name in filter(_LICENCE.search, zipped.namelist()):
-                yield name, zipped.read(name).decode(errors="replace")
-
-
-def _of_scripts(site: Path) -> Iterator[tuple[str, str]]:
-    for path in sorted(site.rglob("third-party-licenses.json")):
-        for each in json.loads(path.read_bytes())["packages"]:
-            yield (
-                f"{each['name']} {each['versionInfo']}",
-                each["extractedText"] or each["licenseId"],
-            )
