@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import time
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -108,7 +107,8 @@ def _canvas(download: Path, path: str) -> list[Label]:
 ROSTERS = "rosters"  # stands where an assignment's name would, for lists that belong to none
 LITTER = (".DS_Store", "Thumbs.db")
 _MOODLES_DATES = "%A, %d %B %Y, %I:%M %p"
-_TIME_ZONES = 14 * 3_600  # the most seconds by which Moodle's local time is ahead of UTC
+_TIME_ZONES = 12 * 3_600  # the most seconds by which Moodle's local time is behind UTC
+ONE_VISIT = 600  # seconds, in which to download both the worksheet and the work
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,7 @@ class Receipt:
 
     `number` is the Canvas user or the Moodle participant, and `files` are named as downloaded.
     `late` is what Canvas's name says. Only a worksheet saved `since` that time knows the upload.
+    It was the person's newest at least `until` that time, when it was last downloaded.
     """
 
     system: str  # "Canvas" or "Moodle"
@@ -125,6 +126,7 @@ class Receipt:
     files: list[str]
     fingerprint: str
     since: float = 0.0
+    until: float | None = None
 
 
 class Downloads:
@@ -136,7 +138,6 @@ class Downloads:
         self.assignments = sorted(
             {*course.assignments_in("source"), *(each.name for each in gradebook.assignments)}
         )
-        self._times: dict[str, float] = {}
         self.unreadable: dict[str, InputError] = {}
         found = {name: self._sheets(name) for name in [*self.assignments, ROSTERS]}
         self.roster = _newest([sheet for each in found.values() for sheet in each], "Canvas")
@@ -174,36 +175,27 @@ class Downloads:
     def changed_since_collected(self, assignment: str) -> bool:
         """Whether collecting again could give anybody other work."""
         then = self.store.get("collected", assignment)
-        return bool(then) and self._state(assignment) not in (then, None)
+        return bool(then) and self._state(assignment) != then
 
-    def lacks_newest_work(self, assignment: str, number: str, has_some: bool) -> bool:
-        """Whether Moodle's worksheet knows of an upload that came after all the downloads."""
+    def may_lack_work(self, assignment: str, number: str, receipt: Receipt | None) -> bool:
+        """Whether Moodle's worksheet knows of an upload that may be in none of the downloads."""
         sheet = self.worksheets.get(assignment)
         row = sheet.people.get(number, {}) if sheet else {}
         if not (sheet and row.get("status", "").startswith("Submitted")):
             return False
-        with suppress(ValueError):
+        try:
             came = datetime.strptime(row.get("last modified (submission)", ""), _MOODLES_DATES)
-            downloaded = self._last_download(assignment)
-            return (
-                downloaded < came.replace(tzinfo=UTC).timestamp() - _TIME_ZONES < sheet.saved
-                or not has_some
-            )
-        return False
+        except ValueError:
+            return False
+        if not (receipt and receipt.files):
+            return True
+        at_the_latest = came.replace(tzinfo=UTC).timestamp() + _TIME_ZONES
+        return min(at_the_latest, sheet.saved - ONE_VISIT) > (receipt.until or math.inf)
 
-    def _last_download(self, assignment: str) -> float:
-        if assignment not in self._times:
-            times = (path.stat().st_mtime for path in self._files(assignment))
-            self._times[assignment] = max(times, default=math.inf)
-        return self._times[assignment]
-
-    def _files(self, assignment: str) -> set[Path]:
+    def _state(self, assignment: str) -> list[Any]:
         folder = self.course.downloads(assignment)
-        return set(instructors_files(folder, LITTER).values()) - set(tables_in(folder))
-
-    def _state(self, assignment: str) -> list[Any] | None:
-        contents = sorted(_digest_once(path, _stamp(path)) for path in self._files(assignment))
-        return [contents, self.groups(assignment)] if contents else None
+        files = set(instructors_files(folder, LITTER).values()) - set(tables_in(folder))
+        return [sorted(_digest_once(path, _stamp(path)) for path in files), self.groups(assignment)]
 
 
 def tables_in(folder: Path) -> list[Path]:
@@ -247,8 +239,8 @@ def add_list(downloads: Downloads, sheet: Sheet, assignment: str) -> Path:
     if not copies:
         shutil.copyfile(sheet.path, path)
     rival = downloads.roster if sheet.system == "Canvas" else downloads.worksheets[assignment]
-    now = max(time.time(), rival.saved + 0.01 if rival else 0)
-    os.utime(path, (now, now))
+    saved = max(sheet.saved, rival.saved + 0.01 if rival else 0)
+    os.utime(path, (saved, saved))
     return path
 
 

@@ -145,9 +145,9 @@ class Feedback:
             said = "Held back the feedback for %s: first %s."
             self.course.log.warning(said, result.student.id, "; ".join(result.to_do))
         if stale := [result.student.id for result in waiting if result.status == "ungraded"]:
+            rest = " That for the others is done." if self.ready else ""
             raise InputError(
-                f"There is no feedback for {', '.join(stale)}, whose marks are out of date. That "
-                "for the others is done."
+                f"There is no feedback for {', '.join(stale)}, whose marks are out of date.{rest}"
             )
         if not self.ready:
             raise InputError(f"There is no feedback for {self.name} that is ready to go out.")

@@ -20,11 +20,6 @@ from minimr.runtime.errors import InputError
 
 STATUSES = ("ungraded", "failed", "review", "repaired", "graded", "missing")  # the worst first
 
-_WRONG_NOTEBOOK = (
-    "get the right file or download, or else mark or resolve each question "
-    "(for a whole class, set SafeGrading.also_accept)"
-)
-
 
 @dataclass
 class Result:
@@ -162,6 +157,9 @@ class Results:
             upload = digest(files) if student in self.handed_in else None
             for notebook in submission.notebooks:
                 self._add_notebook(result, notebook, upload)
+            if upload is None:
+                to_do = "put it back in submitted/, or an empty one if the work was not theirs"
+                result.add("review", "its folder is gone", to_do)
             self._add_lateness(result, submission)
             if self.edited:
                 to_do = f"run nbgrader generate_assignment {self.name} --force"
@@ -180,10 +178,11 @@ class Results:
         if self.uncollected:
             to_do = f"run nbgrader zip_collect {self.name} --force"
             result.add(status, "the downloads have changed since they were collected", to_do)
-        elif downloads.lacks_newest_work(self.name, self.numbers.get(student, ""), has_work):
-            result.add(
-                status, "Moodle has newer work", "download the submissions again, and collect"
-            )
+        elif downloads.may_lack_work(
+            self.name, self.numbers.get(student, ""), self.receipts.get(student)
+        ):
+            to_do = "download the submissions again, with their worksheet, and collect"
+            result.add(status, "Moodle may have newer work", to_do)
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
 
@@ -197,13 +196,15 @@ class Results:
         for note in record.notes:
             result.add(record.status, note)
         if record.status == "failed" and not all(map(given_by_hand, notebook.grades)):
-            result.add("failed", to_do="get the right file, or mark all of it by hand")
+            result.add(
+                "failed", to_do=f"get the right file, or mark all of {notebook.name} by hand"
+            )
         for name, cause in record.causes.items():
             result.causes[self._label(notebook.name, name)] = cause
-        for grade in open_doubts(record, notebook):
-            label = self._label(notebook.name, grade.name)
-            to_do = f"mark or resolve {label}, or regrade with what it needs"
-            result.add("review", to_do=_WRONG_NOTEBOOK if record.made_for else to_do)
+        doubted = [self._label(notebook.name, each.name) for each in open_doubts(record, notebook)]
+        if doubted:
+            to_do = f"mark or resolve {' and '.join(sorted(doubted))}, or {record.remedy}"
+            result.add("review", to_do=to_do)
         for grade in sorted(notebook.grades, key=lambda grade: grade.name):
             self._add_grade(result, self._label(notebook.name, grade.name), grade)
 

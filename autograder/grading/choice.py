@@ -1,13 +1,13 @@
 """Which of a submission's files is the notebook, and whether it is this assignment's."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from autograder.grading.assignment import Assignment, Cell, Handout, Template
 from autograder.grading.files import LARGEST, SECRET, TIMESTAMP, Files, Listing, plain_name
-from autograder.grading.handed_in import HandedIn, Unusable, read_notebook
+from autograder.grading.handed_in import HandedIn, Unreadable, Unusable, read_notebook
 from autograder.grading.rebuild import Rebuilt, rebuild, untouched
 
 
@@ -22,6 +22,8 @@ class Chosen:
     left_out: list[Path] = field(default_factory=list)  # files past the limits
     failure: str = ""
     made_for: str = ""  # another assignment, if the notebook was handed out for that one
+    rivals: list[Path] = field(default_factory=list)  # files that may have other answers
+    disputed: set[str] = field(default_factory=set)  # the cells for which they may
 
 
 def choose_notebook(assignment: Assignment, template: Template, listing: Listing) -> Chosen:
@@ -30,24 +32,37 @@ def choose_notebook(assignment: Assignment, template: Template, listing: Listing
     Another assignment's notebook is taken only if this one's has no answer.
     """
     usable, causes = [], []
+    unread = [n for n in listing.files if n.suffix == ".zip" and n not in assignment.public_files]
     for file in _candidates(listing, template.name):
         try:
             usable.append(_opened(file, assignment, template, listing))
         except Unusable as cause:
             causes.append(str(cause))
+            if isinstance(cause, Unreadable) and file.suffix == ".ipynb":
+                unread.append(file)
     if not usable:
         failure = causes[0] if causes else _why_there_is_none(listing, template.name)
         return Chosen(Path(), untouched(template.slots), failure=failure)
-    own = [each for each in usable if each.rebuilt.answered and not each.made_for]
-    best = max(own or usable, key=lambda each: each.rebuilt.answered)
+
+    def merit(each: Chosen) -> tuple[int, bool]:
+        return len(each.rebuilt.answers), each.handed_in.assignment == assignment.name
+
+    own = [each for each in usable if each.rebuilt.answers and not each.made_for]
+    best = max(own or usable, key=merit)
     repairs = best.rebuilt.repairs
     name = f"{template.name}.ipynb"
     from_the_site = f"assignments_{assignment.name}_{name}"
     if str(best.name) not in (name, from_the_site):
         repairs.insert(0, f"the notebook was named {best.name}")
-    if others := [each.name.name for each in usable if each is not best and each.rebuilt.answered]:
-        repairs.append(f"{best.name.name} was graded, and not {', '.join(others)}")
-    return best
+    if others := [str(each.name) for each in usable if each is not best and each.rebuilt.answers]:
+        repairs.append(f"{best.name} was graded, and not {', '.join(others)}")
+
+    rivals, disputed = unread, {slot.name for slot in template.slots if unread}
+    for each in own:
+        if differing := each.rebuilt.answers.items() - best.rebuilt.answers.items():
+            rivals.append(each.name)
+            disputed |= {cell for cell, _ in differing}
+    return replace(best, rivals=rivals, disputed=disputed)
 
 
 def _candidates(listing: Listing, wanted: str) -> list[Path]:

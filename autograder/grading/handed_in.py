@@ -32,6 +32,10 @@ class Unusable(Exception):
     """A submission that cannot be graded. The message completes "Not graded: …"."""
 
 
+class Unreadable(Unusable):
+    """A file of which nothing is known, not even whether it has any answers."""
+
+
 @dataclass(frozen=True)
 class HandedIn:
     """A notebook's cells, and what it says about itself, if anything."""
@@ -70,21 +74,21 @@ def read_notebook(path: Path, beside: Files) -> HandedIn:
     try:
         raw = json.loads(path.read_bytes())
         if len(raw["cells"]) > MOST_CELLS:
-            raise Unusable(f"{path.name} has more than {MOST_CELLS:,} cells")
+            raise Unreadable(f"{path.name} has more than {MOST_CELLS:,} cells")
         cells = [_cell(each) for each in raw["cells"]]
     except json.JSONDecodeError as error:
         where = f"its JSON breaks at line {error.lineno}" if error.doc.strip() else "it is empty"
-        raise Unusable(f"{path.name} is not a notebook ({where})") from None
+        raise Unreadable(f"{path.name} is not a notebook ({where})") from None
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-        raise Unusable(f"{path.name} is not a notebook") from None
+        raise Unreadable(f"{path.name} is not a notebook") from None
     except OSError as error:
-        raise Unusable(f"{path.name} cannot be read ({error.strerror})") from None
+        raise Unreadable(f"{path.name} cannot be read ({error.strerror})") from None
 
     cells = [cell for cell in cells if not cell.source.startswith(COLAB_SETUP)]
     pictures = _Pictures(beside)
     cells = [pictures.gathered(cell) if cell.kind == "markdown" else cell for cell in cells]
     if sum(len(_PASTED.sub("", cell.source)) for cell in cells) > MOST_TEXT:
-        raise Unusable(f"{path.name} has more than {MOST_TEXT >> 20} MB of code and text")
+        raise Unreadable(f"{path.name} has more than {MOST_TEXT >> 20} MB of code and text")
     version = _inside(raw, "metadata", "language_info", "version")
     version = str(version or ("" if _inside(raw, "metadata", "colab") is None else COLABS_PYTHON))
     python = tuple(map(int, re.findall(r"\d{1,3}", version)[:2]))

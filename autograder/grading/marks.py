@@ -46,7 +46,8 @@ def marks_of(graded: Graded, upload: str) -> dict[str, Mark]:
             points = None
         text = json.dumps([[cell.source.strip(), cell.images] for cell in written])
         is_prose = slot.role == Role.ANSWER and slot.cell.kind == "markdown"
-        answer = hashlib.sha256(text.encode()).hexdigest()[:16] if is_prose else upload
+        stands_alone = is_prose and slot.name not in graded.chosen.disputed
+        answer = hashlib.sha256(text.encode()).hexdigest()[:16] if stands_alone else upload
         marks[slot.name] = Mark(points, answer)
     return marks
 
@@ -73,18 +74,45 @@ def _added_beside(cells: list[Placed]) -> list[Placed]:
     return [placed for placed in cells[:end] if not placed.copy_of and not placed.cell.grade_id]
 
 
-# The one net under automatic marks: which lost marks a person has to look at, and why.
+# The one net under automatic marks: which of them a person has to look at, and why.
 
 _MOST_NAMED = 5
 _ROUNDING = 0.005  # of the percentage in a panel
 
 
-def find_doubts(graded: Graded, confinement: Confinement) -> tuple[list[str], list[str]]:
-    """The names of the questions whose marks are in doubt, and the notes that say why."""
-    if made_for := graded.chosen.made_for:
-        slots = [placed.slot for placed in graded.rebuilt.cells]
-        every = [slot.name for slot in slots if slot and slot.points]
-        return every, [f"the notebook was handed out for another assignment, {made_for}"]
+@dataclass(frozen=True)
+class Doubts:
+    """The questions that a person has to look at, why, and what else would settle it."""
+
+    questions: list[str]
+    notes: list[str]
+    remedy: str
+
+
+def find_doubts(graded: Graded, confinement: Confinement) -> Doubts:
+    about_the_file = _doubts_of_the_file(graded)
+    return about_the_file if about_the_file.questions else _doubts_of_the_run(graded, confinement)
+
+
+def _doubts_of_the_file(graded: Graded) -> Doubts:
+    """Whether another notebook than this may be the one that should count."""
+    chosen, cells = graded.chosen, graded.rebuilt.cells
+    questions = {n: p.slot.name for n, p in enumerate(cells) if p.slot and p.slot.points}
+    if chosen.made_for:
+        note = f"the notebook was handed out for another assignment, {chosen.made_for}"
+        remedy = "get the right file or download, or set SafeGrading.also_accept"
+        return Doubts(list(questions.values()), [note], remedy)
+    doubts = []
+    for number, name in questions.items() if chosen.rivals else ():
+        report = graded.reports.get(number)
+        if (report and not report.passed) or (not report and name in chosen.disputed):
+            doubts.append(name)
+    note = f"there may be other answers in {', '.join(map(str, chosen.rivals))}"
+    return Doubts(doubts, [note], "leave only the notebook that counts in submitted/, and regrade")
+
+
+def _doubts_of_the_run(graded: Graded, confinement: Confinement) -> Doubts:
+    """Whether marks may have been lost only because the notebook was run here."""
     lacking = _what_it_lacked(graded, confinement)
     doubts, notes = [], []
     for number, report in sorted(graded.reports.items()):
@@ -100,7 +128,7 @@ def find_doubts(graded: Graded, confinement: Confinement) -> tuple[list[str], li
             doubts.append(slot.name)
     if doubts and lacking:
         notes.append(f"marks may have been lost because it needs {', and '.join(lacking)}")
-    return doubts, notes
+    return Doubts(doubts, notes, Record.remedy)
 
 
 def _what_it_lacked(graded: Graded, confinement: Confinement) -> list[str]:
@@ -159,7 +187,7 @@ class Record:
     how: str = ""
     doubts: list[str] = field(default_factory=list)
     file: str = ""  # the name under which the notebook was handed in
-    made_for: str = ""  # another assignment, if the notebook was handed out for that one
+    remedy: str = "regrade with what it needs"  # which would settle the doubts
 
     def as_metadata(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

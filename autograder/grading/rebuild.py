@@ -117,8 +117,10 @@ class Rebuilt:
     repairs: list[str] = field(default_factory=list)
 
     @property
-    def answered(self) -> int:
-        return sum(placed.role == Role.ANSWER and placed.students_own for placed in self.cells)
+    def answers(self) -> dict[str, str]:
+        """The wording of each answer cell that the student has written in, by its name."""
+        written = [p for p in self.cells if p.role == Role.ANSWER and p.students_own]
+        return {placed.slot.name: placed.cell.wording for placed in written if placed.slot}
 
 
 def untouched(slots: list[Slot]) -> Rebuilt:

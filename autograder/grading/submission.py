@@ -89,10 +89,12 @@ def _record(graded: Graded, submission: Submission, template: Template) -> Recor
             causes[slot.name] = report.cause
         if result and any(failure.halted for failure in result.failures):
             notes.append(f"{cell_name(graded.rebuilt, number)} did not finish")
-    doubts, why = find_doubts(graded, submission.settings.confinement)
+    doubts = find_doubts(graded, submission.settings.confinement)
     status = "repaired" if graded.rebuilt.repairs else "graded"
-    file, made_for = graded.chosen.name.name, graded.chosen.made_for
-    return Record(status, notes + why, causes, of, submission.how, doubts, file, made_for)
+    how, file = submission.how, graded.chosen.name.name
+    return Record(
+        status, notes + doubts.notes, causes, of, how, doubts.questions, file, doubts.remedy
+    )
 
 
 def _leave_files(submission: Submission, handed_in: Files, after_running: Files) -> None:

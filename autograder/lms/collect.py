@@ -16,7 +16,15 @@ from typing import Any
 from nbgrader.utils import rmtree
 
 from autograder.course.course import Course
-from autograder.course.downloads import LITTER, Label, Receipt, free_name, readings, tables_in
+from autograder.course.downloads import (
+    LITTER,
+    ONE_VISIT,
+    Label,
+    Receipt,
+    free_name,
+    readings,
+    tables_in,
+)
 from autograder.course.people import People
 from autograder.grading.files import (
     LARGEST,
@@ -42,15 +50,20 @@ def extract_archives(archives: Path, extracted: Path, warn: Callable[[str], None
     A download's files keep their times. All else from a zip gets the time of that zip.
     """
     shutil.copytree(archives, extracted, dirs_exist_ok=True)
-    for is_inside_a_zip in (False, True):
+    for students_own in (False, False, True):  # the second time is for a zip of downloads
         for archive in sorted(path for path in extracted.rglob("*.[zZ][iI][pP]") if path.is_file()):
-            labels = readings(archive.relative_to(extracted))
-            is_in_a_download = any(label.download.parts for label in labels)
+            name = archive.relative_to(extracted)
+            if students_own != (len(name.parts) > 1 and bool(readings(name))):
+                continue
             try:
-                _unzip(archive, students_own=is_inside_a_zip or is_in_a_download)
+                _unzip(archive, students_own)
             except Exception as error:  # zipfile has half a dozen, for as many ways to be bad
                 if isinstance(error, OSError) and error.errno in _DISK_TROUBLE:
                     raise
+                if not students_own:
+                    raise InputError(
+                        f"Cannot open {archives / name} ({error}); download it again, or remove it."
+                    ) from None
                 warn(f"Cannot open {archive.name}: {error}")
 
 
@@ -90,7 +103,7 @@ def _within_limits(entries: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
 
 # Each person's newest upload, among all the downloads for an assignment.
 
-_ONE_VISIT = 600  # seconds, in which to download both the worksheet and the work
+_A_DAY = 86_400  # seconds, by which the dates in a zip may be off, since they have no time zone
 
 
 @dataclass
@@ -98,6 +111,7 @@ class Upload:
     """One person's files in one download. `made` tells which of two downloads is the later."""
 
     download: Path
+    came_unzipped: bool
     made: tuple[float, int] = (0, 0)
     labels: dict[Path, Label] = field(default_factory=dict)  # by where each file is
 
@@ -112,7 +126,9 @@ class Upload:
         return {self.labels[path].file: path for path in in_order}
 
 
-def find_uploads(extracted: Path, canvas_users: Collection[str]) -> tuple[list[Upload], list[Path]]:
+def find_uploads(
+    archives: Path, extracted: Path, canvas_users: Collection[str]
+) -> tuple[list[Upload], list[Path]]:
     """The uploads in every download, and the names of the files that are in none."""
     every = [path.relative_to(extracted) for path in sorted(extracted.rglob("*")) if path.is_file()]
     names = [name for name in every if not _is_litter(name)]
@@ -124,7 +140,8 @@ def find_uploads(extracted: Path, canvas_users: Collection[str]) -> tuple[list[U
     uploads: dict[tuple[object, ...], Upload] = {}
     for name in filter(possible.get, names):
         label = max(possible[name], key=lambda label: _likelihood(label, canvas_users, usual))
-        upload = uploads.setdefault((label.download, *_owner(label)), Upload(label.download))
+        new = Upload(label.download, came_unzipped=(archives / label.download).is_dir())
+        upload = uploads.setdefault((label.download, *_owner(label)), new)
         whole = label.download if label.download.parts else name.parts[0]  # or it lies loose
         upload.made = when_made(extracted / whole)
         upload.labels[extracted / name] = label
@@ -137,7 +154,7 @@ def _sign_of_mixing(upload: Upload) -> str:
     handed_in = {(label.attachment, label.file.parts[0]) for label in upload.labels.values()}
     if len(handed_in) > 1 and not upload.download.parts:
         return "lie loose"
-    if max(times) - min(times) > _ONE_VISIT:
+    if max(times) - min(times) > ONE_VISIT:
         return "have different dates"
     if len({plain_name(Path(name)) for _, name in handed_in}) < len(handed_in):
         return "repeat a name"
@@ -149,19 +166,22 @@ def _owner(label: Label) -> tuple[str, bool, str]:
     return label.system, label.anonymous, label.number or label.name
 
 
-def newest(uploads: list[Upload]) -> Upload:
-    """The latest of one person's uploads."""
+def newest(uploads: list[Upload], archives: Path) -> Upload:
+    """The latest of one person's uploads, by Canvas's numbers or else by the dates in the zips."""
     by_number = all(upload.label.attachment for upload in uploads)
-
-    def age(upload: Upload) -> tuple[int, tuple[float, int]]:
-        return upload.label.attachment if by_number else 0, upload.made
-
-    latest = max(uploads, key=age)
+    latest = max(uploads, key=lambda each: (by_number and each.label.attachment, each.made))
     for other in uploads:
-        if age(other) == age(latest) and digest(other.files) != digest(latest.files):
+        if by_number:
+            is_older = other.label.attachment < latest.label.attachment
+        else:  # copying or opening a file can change its date
+            is_older = other.made < latest.made and not (
+                other.came_unzipped or latest.came_unzipped
+            )
+        if not is_older and digest(other.files) != digest(latest.files):
             raise InputError(
-                f"{latest.download} and {other.download} have different work by "
-                f"{latest.label.name}, and the same dates. Remove the older download."
+                f"{archives / latest.download} and {archives / other.download} have different "
+                f"work by {latest.label.name}, and nothing shows for sure which is newer, so "
+                "remove the download that should not count."
             )
     return latest
 
@@ -175,7 +195,7 @@ def known_since(upload: Upload, own: list[Upload]) -> float:
     others = [each for each in own if digest(each.files) != digest(upload.files)]
     first = min(each.made[1] for each in own if each not in others) / 1e9
     earlier = [each.made[1] / 1e9 for each in others if each.made[1] / 1e9 < first]
-    return max([first - _ONE_VISIT, *((time + first) / 2 for time in earlier)])
+    return max([first - ONE_VISIT, *((time + first) / 2 for time in earlier)])
 
 
 def _is_litter(name: Path) -> bool:
@@ -205,9 +225,6 @@ def collect(course: Course) -> None:
     assignment = course.coursedir.assignment_id
     if course.app.strict:
         raise InputError("--strict would lose the notebooks that students renamed. Leave it out.")
-    if not any(course.downloads(assignment, "extracted").rglob("*")):
-        archive = course.downloads(assignment)
-        raise InputError(f"There is nothing to collect. Put the download in {archive}.")
     with course.locked(), course.gradebook() as gradebook:
         _Collection(course, gradebook, assignment).collect()
         gradebook.db.commit()
@@ -216,6 +233,7 @@ def collect(course: Course) -> None:
 class _Collection:
     def __init__(self, course: Course, gradebook: Any, assignment: str) -> None:
         self.course, self.assignment = course, assignment
+        self.archives = course.downloads(assignment)
         self.extracted = course.downloads(assignment, "extracted")
         self.people = People(course, gradebook)
         self.downloads = self.people.downloads
@@ -223,17 +241,17 @@ class _Collection:
         self.unclaimed: dict[str, str] = {}
 
     def collect(self) -> None:
+        if not (self.archives.is_dir() and (self.receipts or any(self.archives.iterdir()))):
+            raise InputError(f"There is nothing to collect. Put the download in {self.archives}.")
         self.downloads.require_readable(self.assignment)
-        uploads, strays = find_uploads(self.extracted, self.people.canvas_users)
+        uploads, strays = find_uploads(self.archives, self.extracted, self.people.canvas_users)
         self._require_unmixed(uploads)
         for name in sorted(set(strays) - {Path(path.name) for path in tables_in(self.extracted)}):
-            broken = name.suffix.lower() == ".zip" and len(name.parts) == 1
-            why = (
-                "this download cannot be opened" if broken else "its name does not say whose it is"
-            )
-            self._leave(str(Path(*name.parts[:2])), why)
+            self._leave(str(Path(*name.parts[:2])), "its name does not say whose it is")
         by_student = self._by_student(uploads)
-        latest = {who: newest(own) for who, own in by_student.items()}  # which may refuse
+        latest = {
+            who: newest(own, self.archives) for who, own in by_student.items()
+        }  # which may refuse
         changed = [who for who in latest if self._place(*who, latest[who], by_student[who])]
         for student in sorted(self.receipts.keys() - {student for student, _ in latest}):
             self._set_aside(student)
@@ -250,8 +268,8 @@ class _Collection:
 
     def _require_unmixed(self, uploads: list[Upload]) -> None:
         for upload in uploads:
-            folder = self.course.downloads(self.assignment) / upload.download
-            if folder.is_dir() and (sign := _sign_of_mixing(upload)):
+            folder = self.archives / upload.download
+            if upload.came_unzipped and (sign := _sign_of_mixing(upload)):
                 raise InputError(
                     f"The files of {upload.label.name} in {folder} {sign}, and may be from two "
                     "uploads, so replace what was unzipped there with one zip for each download."
@@ -316,7 +334,8 @@ class _Collection:
 
         names = list(dict.fromkeys(each.downloaded for each in upload.labels.values()))
         since = known_since(upload, own)
-        receipt = Receipt(label.system, number, label.late, names, fingerprint, since)
+        until = min(upload.made[0] + _A_DAY, upload.made[1] / 1e9)
+        receipt = Receipt(label.system, number, label.late, names, fingerprint, since, until)
         self.downloads.keep_receipt(self.assignment, student, receipt)
         return is_new
 

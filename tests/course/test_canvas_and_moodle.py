@@ -87,7 +87,6 @@ def test_everything_in_a_canvas_download_is_collected_or_listed_as_failed(course
     }
     download(course, "submissions.zip", files)
     (course.archive / "by-email.ipynb").write_text(course.right)
-    (course.archive / "half.zip").write_text("PK cut short")
     rows, _ = collect_and_grade(course)
     assert {who: (row["score"], row["status"]) for who, row in rows.items()} == {
         "lovelaceada_101": ("5.0", "repaired"),
@@ -99,7 +98,6 @@ def test_everything_in_a_canvas_download_is_collected_or_listed_as_failed(course
         "typist_108": ("0.0", "failed"),
         "cheat_109": ("5.0", "graded"),
         "by-email.ipynb": ("0.0", "failed"),
-        "half.zip": ("0.0", "failed"),
     }
     assert (rows["cheat_109"]["timestamp"], rows["cheat_109"]["notes"]) == (
         "",
@@ -508,16 +506,29 @@ def test_work_that_was_put_there_by_hand_is_set_aside_and_not_written_over(cours
 
 
 @pytest.mark.parametrize(
-    ("day", "is_newer"), [("Monday, 2 March", False), ("Friday, 6 March", True)]
+    ("came", "saved", "listed", "is_asked"),
+    [
+        ("Monday, 1 March 2027, 2:05 PM", 3, 7, False),
+        ("Friday, 5 March 2027, 2:05 PM", 3, 7, True),
+        ("Tuesday, 2 March 2027, 9:00 PM", 3, 7, True),  # which is later, in some time zones
+        ("Tuesday, 2 March 2027, 9:00 PM", 3, 3, False),
+        ("Friday, 5 March 2027, 2:05 PM", 7, 7, True),  # an old download, copied today
+    ],
 )
-def test_a_worksheet_that_knows_of_newer_work_asks_for_a_new_download(course, day, is_newer):
-    third_of_march = datetime(2026, 3, 3, tzinfo=UTC).timestamp()
-    os.utime(download(course, "1.zip", {ADAS_FILE: course.right}), (third_of_march,) * 2)
+def test_a_worksheet_that_may_know_of_newer_work_asks_for_a_new_download(
+    course, came, saved, listed, is_asked
+):
+    def in_march(day):
+        return (datetime(2027, 3, day, tzinfo=UTC).timestamp(),) * 2
+
+    os.utime(download(course, "1.zip", {ADAS_FILE: course.right}, day=3), in_march(saved))
     sheet = worksheet((*ADA, "", ""), (8, "Bob", "bob@x.org", "", ""))
-    add_list(course, sheet.replace("Yes,-", f'Yes,"{day} 2026, 2:05 PM"'), "hw")
+    (course.root / "sheet.csv").write_text(sheet.replace("Yes,-", f'Yes,"{came}"'))
+    os.utime(course.root / "sheet.csv", in_march(listed))
+    course.command("roster", "sheet.csv", "hw")
     quickly(course, ["ada_7"])
     asked = {
         who: "download the submissions again" in row["to_do"]
         for who, row in course.quick_grades().items()
     }
-    assert asked == {"ada_7": is_newer, "bob_8": True}
+    assert asked == {"ada_7": is_asked, "bob_8": True}

@@ -25,11 +25,17 @@ def course(tmp_path):
 
 def standing(course):
     """Each student's final score, or else their status."""
-    if any(course.archive.iterdir()):
+    if (course.root / "downloaded").exists():
         course.collect()
     assert course.api().autograde("hw", "*", force=False)["success"]
     rows = course.quick_grades().items()
     return {who: row["status"] if row["to_do"] else float(row["score"]) for who, row in rows}
+
+
+def refusal(course, capfd):
+    with pytest.raises(SystemExit):
+        course.collect()
+    return capfd.readouterr().err
 
 
 def test_another_assignments_download_with_the_same_cells_is_held_until_it_is_deleted(course):
@@ -86,6 +92,99 @@ def test_a_blank_essay_in_another_assignments_notebook_is_not_a_final_zero(tmp_p
     assert standing(course) == {"ada": "review"}
 
 
+def test_marks_that_were_lost_are_in_doubt_if_another_file_may_have_other_answers(course):
+    right, wrong = course.notebook(), course.notebook().write("one", "one = 2")
+    blank = course.notebook(solved=False)
+    uploads = {
+        "mended-in-a-copy": (wrong, "hw_final.ipynb", right, "review"),
+        "in-another-folder": (wrong, "new/hw.ipynb", right, "review"),
+        "copy-is-broken": (wrong, "hw (1).ipynb", json.dumps(right)[:99].encode(), "review"),
+        "copy-is-zipped": (blank, "work.zip", zipped({"hw.ipynb": json.dumps(right)}), "review"),
+        "lost-nothing": (right, "hw-Copy1.ipynb", wrong, 5),
+        "same-answers": (wrong, "hw-Copy1.ipynb", wrong, 0),
+        "copy-is-blank": (wrong, "hw-Copy1.ipynb", blank, 0),
+        "only-data": (wrong, "data.json", b"[", 0),
+    }
+    for who, (work, name, other, _) in uploads.items():
+        course.submit(who, work)
+        course.submit(who, other, name)
+    assert standing(course) == {who: upload[-1] for who, upload in uploads.items()}
+    notes = course.quick_grades()["in-another-folder"]["notes"]
+    assert "hw.ipynb was graded, and not new/hw.ipynb" in notes
+    (course.root / "submitted/mended-in-a-copy/hw/hw.ipynb").unlink()
+    assert standing(course)["mended-in-a-copy"] == 5
+
+
+def test_a_mark_for_an_essay_is_asked_again_when_a_second_notebook_has_another(tmp_path):
+    course = Course.ordinary(tmp_path, [essay("why")])
+    course.press("generate_assignment")
+    course.submit("ada", course.notebook())
+    standing(course)
+    course.mark("ada", "why", 2)
+    course.submit("ada", course.notebook().write("why", "Better."), "hw_final.ipynb")
+    assert standing(course) == {"ada": "review"}
+
+
+def test_an_accepted_draft_gives_way_to_the_assignments_own_notebook(course):
+    course.configure('c.SafeGrading.also_accept = {"hw": ["draft"]}')
+    draft = course.another("draft", CELLS, name="hw").notebook(name="hw")
+    course.submit("ada", draft.write("one", "one = 2"))
+    course.submit("ada", course.notebook(), "hw-1.ipynb")
+    assert standing(course) == {"ada": 5}
+
+
+def test_deleting_the_only_download_takes_its_marks_back(course):
+    only = download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())})
+    assert standing(course) == {"ada_101": 5}
+    only.unlink()
+    assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
+    course.collect()
+    assert course.quick_grades() == {}
+
+
+def test_a_mark_is_not_final_while_its_folder_is_gone(course):
+    for who in ("ada", "bob"):
+        folder = course.submit(who, course.notebook()).parent
+    standing(course)
+    away = shutil.move(folder, course.root / "away")
+    assert standing(course) == {"ada": 5, "bob": "review"}
+    shutil.move(away, folder)
+    assert standing(course) == {"ada": 5, "bob": 5}
+    (folder / "hw.ipynb").unlink()
+    assert standing(course) == {"ada": 5, "bob": "failed"}
+
+
+def test_no_mark_is_final_beside_a_download_that_was_cut_short(course, capfd):
+    first = download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())})
+    standing(course)
+    (course.archive / "2.zip").write_bytes(first.read_bytes()[:99])
+    assert f"Cannot open {course.archive / '2.zip'}" in refusal(course, capfd)
+    assert course.quick_grades()["ada_101"]["status"] == "ungraded"
+
+
+def test_the_feedback_does_not_pass_for_a_newer_download(course, capfd):
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())})
+    standing(course)
+    course.command("feedback", "hw")
+    shutil.copy(course.root / "returned/hw-feedback.zip", course.archive)
+    assert "hw-feedback" in refusal(course, capfd)
+
+
+def test_the_date_of_an_unzipped_file_never_makes_it_the_newer_one(course, capfd):
+    first, second = two_uploads(course, "Moodle")
+    unzip(first, course.archive / "old", 9_999)
+    download(course, "new.zip", second)
+    assert "nothing shows for sure which is newer" in refusal(course, capfd)
+    shutil.rmtree(course.archive / "old")
+    assert standing(course) == {"ada_101": 5}
+
+
+def test_a_zip_of_downloads_is_opened_down_to_the_students_own_zips(course):
+    own = zipped({"hw.ipynb": json.dumps(course.notebook())})
+    download(course, "all.zip", {"1.zip": zipped({"ada_101_5001_work.zip": own})})
+    assert standing(course) == {"ada_101": 5}
+
+
 def two_uploads(course, system):
     """The first has a wrong helper. The second mends it, and renames the notebook."""
     work = json.dumps(course.notebook().write("one", "from helper import one"))
@@ -112,14 +211,13 @@ def test_two_downloads_unzipped_together_are_refused(course, capfd, system, fold
     first, second = two_uploads(course, system)
     unzip(first, course.archive / folder, 1)
     unzip(second, course.archive / folder, day)
-    with pytest.raises(SystemExit):
-        course.collect()
-    assert f"The files of ada in {course.archive / folder} {sign}" in capfd.readouterr().err
+    assert f"The files of ada in {course.archive / folder} {sign}" in refusal(course, capfd)
     assert not (course.root / "submitted").exists()
 
 
-@pytest.mark.parametrize("system", ["Canvas", "Moodle"])
-@pytest.mark.parametrize("kept_as", ["folders", "zips in one folder"])
+@pytest.mark.parametrize(
+    ("system", "kept_as"), [("Canvas", "folders"), ("Canvas", "zips"), ("Moodle", "zips")]
+)
 def test_downloads_that_are_kept_apart_give_the_newest_upload_whole(course, system, kept_as):
     (course.archive / "all").mkdir()
     for day, files in enumerate(two_uploads(course, system), 1):
