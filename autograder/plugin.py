@@ -23,7 +23,8 @@ from autograder.course.feedback import generate_feedback, release_feedback
 from autograder.course.reports import export
 from autograder.course.settings import read_settings, start_as_nbgrader_does
 from autograder.grading.submission import cores
-from autograder.lms.collect import collect, extract_archives
+from autograder.lms.collect import collect
+from autograder.lms.unzipping import extract_archives
 from autograder.sandbox.confinement import Confinement, best_confinement
 from minimr.runtime.errors import InputError
 

@@ -19,6 +19,7 @@ from typing import Any
 
 from autograder.grading.assignment import Assignment, Settings, Template
 from autograder.grading.choice import choose_notebook
+from autograder.grading.doubts import find_doubts
 from autograder.grading.files import (
     SECRET,
     TIMESTAMP,
@@ -30,7 +31,7 @@ from autograder.grading.files import (
     without_stamps,
 )
 from autograder.grading.graded_notebook import graded_notebook
-from autograder.grading.marks import Mark, Record, find_doubts, marks_of, unanswered
+from autograder.grading.marks import Mark, Record, marks_of, unanswered
 from autograder.grading.scorer import Graded, cell_name, scorer
 from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
 
