@@ -126,7 +126,7 @@ class Receipt:
     files: list[str]
     fingerprint: str
     since: float = 0.0
-    until: float | None = None
+    until: float = math.inf
 
 
 class Downloads:
@@ -177,8 +177,17 @@ class Downloads:
         then = self.store.get("collected", assignment)
         return bool(then) and self._state(assignment) != then
 
-    def may_lack_work(self, assignment: str, number: str, receipt: Receipt | None) -> bool:
-        """Whether Moodle's worksheet knows of an upload that may be in none of the downloads."""
+    def disowns(self, assignment: str, receipt: Receipt) -> Sheet | None:
+        """Moodle's worksheet, if it should know of this upload and does not."""
+        sheet = self.worksheets.get(assignment)
+        if not (sheet and receipt.system == "Moodle" and receipt.files):
+            return None
+        row = sheet.people.get(receipt.number)
+        has_none = row and row.get("status", "").startswith("No submission")
+        return sheet if not row or (has_none and sheet.saved >= receipt.since) else None
+
+    def may_lack_work(self, assignment: str, number: str, until: float) -> bool:
+        """Whether Moodle's worksheet knows of an upload that may have come after that time."""
         sheet = self.worksheets.get(assignment)
         row = sheet.people.get(number, {}) if sheet else {}
         if not (sheet and row.get("status", "").startswith("Submitted")):
@@ -187,10 +196,8 @@ class Downloads:
             came = datetime.strptime(row.get("last modified (submission)", ""), _MOODLES_DATES)
         except ValueError:
             return False
-        if not (receipt and receipt.files):
-            return True
         at_the_latest = came.replace(tzinfo=UTC).timestamp() + _TIME_ZONES
-        return min(at_the_latest, sheet.saved - ONE_VISIT) > (receipt.until or math.inf)
+        return min(at_the_latest, sheet.saved - ONE_VISIT) > until
 
     def _state(self, assignment: str) -> list[Any]:
         folder = self.course.downloads(assignment)
@@ -262,10 +269,14 @@ def move_lists_to_files(course: Course, gradebook: Any, store: Store) -> None:
     for name in names:
         for student, receipt in store.under("receipt", name).items():
             if "row" in receipt:
+                zips = course.downloads(name).glob("*.zip")
+                until = max((path.stat().st_mtime for path in zips), default=math.inf)
                 waiting |= {name} if receipt["late"] is None else set()
                 since = time.time() if receipt["late"] is None else 0.0
                 renewed = {key: value for key, value in receipt.items() if key != "row"}
-                store.put("receipt", name, student, value=renewed | {"since": since})
+                store.put(
+                    "receipt", name, student, value=renewed | {"since": since, "until": until}
+                )
     for place in [ROSTERS, *names]:
         key = ("sheet", "Canvas") if place == ROSTERS else ("sheet", "Moodle", place)
         if stored := store.get(*key):

@@ -14,7 +14,7 @@ from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, Store, find_assignment
 from autograder.course.lateness import LatePolicy, points_of
 from autograder.course.people import People
-from autograder.grading.files import digest, read_timestamp, students_files
+from autograder.grading.files import TIMESTAMP, digest, is_empty, read_timestamp, students_files
 from autograder.grading.marks import Record, read_record
 from minimr.runtime.errors import InputError
 
@@ -94,13 +94,16 @@ class Results:
         self.assignment = find_assignment(gradebook, name)
         self.receipts = self.people.downloads.receipts(name)
         self.uncollected = self.people.downloads.changed_since_collected(name)
-        self.handed_in = {student for each, student in self.people.folders if each == name}
+        folders = {who for each, who in self.people.folders if each == name}
+        self.emptied = {who for who in folders if is_empty(course.folder("submitted", name, who))}
+        self.handed_in = folders - self.emptied
         self.numbers = {who: n for n, who in self.people.participants.get(name, {}).items()}
         anonymous = [
             self.people.students.get(who) for who in self.handed_in if who.startswith("anon_")
         ]
         self.has_anonymous_work = any(each and not each.lms_user_id for each in anonymous)
         taken_back = {who for who, each in self.receipts.items() if not each.files} - self.handed_in
+        taken_back |= self.emptied
         entries = [
             each for each in self.assignment.submissions if each.student_id not in taken_back
         ]
@@ -122,7 +125,7 @@ class Results:
 
     def everyone(self) -> list[Result]:
         """A result for each person, and for each downloaded file that is nobody's."""
-        with_work = self.handed_in | set(self.submissions)
+        with_work = self.handed_in | self.emptied | set(self.submissions)
         results = self.of(self.people.one_id_each(with_work))
         for file, cause in (self.store.get("unclaimed", self.name) or {}).items():
             results.append(Result(Student(id=file)))
@@ -153,6 +156,9 @@ class Results:
         result.extension = self.policy.extension(self.name, student, submission)
         self._add_downloads(result, student in self.handed_in)
         if submission:
+            if self.edited:
+                to_do = f"run nbgrader generate_assignment {self.name} --force"
+                result.add("review", f"{self.edited} has been edited since it was generated", to_do)
             files = students_files(folder, self.course.coursedir.ignore).files
             upload = digest(files) if student in self.handed_in else None
             for notebook in submission.notebooks:
@@ -161,30 +167,39 @@ class Results:
                 to_do = "put it back in submitted/, or an empty one if the work was not theirs"
                 result.add("review", "its folder is gone", to_do)
             self._add_lateness(result, submission)
-            if self.edited:
-                to_do = f"run nbgrader generate_assignment {self.name} --force"
-                result.add("review", f"{self.edited} has been edited since it was generated", to_do)
         elif student in self.handed_in:
             result.timestamp = read_timestamp(folder)
             self._add_ungraded(result, "it has not been graded yet")
+        elif student in self.emptied:
+            result.add("missing", "its folder in submitted/ is empty")
         return result
 
     def _add_downloads(self, result: Result, has_work: bool) -> None:
         """Whether there may be newer work than this. Someone with none stays `missing`."""
         student, downloads = result.student.id, self.people.downloads
-        if has_work and student not in self.receipts:  # it did not come in a download
+        receipt, number = self.receipts.get(student), self.numbers.get(student, "")
+        if has_work and not (receipt and receipt.files):  # it did not come in a download
             return
         status = "ungraded" if has_work else "missing"
         if self.uncollected:
             to_do = f"run nbgrader zip_collect {self.name} --force"
             result.add(status, "the downloads have changed since they were collected", to_do)
-        elif downloads.may_lack_work(
-            self.name, self.numbers.get(student, ""), self.receipts.get(student)
-        ):
-            to_do = "download the submissions again, with their worksheet, and collect"
+        elif receipt and (sheet := downloads.disowns(self.name, receipt)):
+            to_do = "add this assignment's newest worksheet, or remove the downloads with this work"
+            result.add("review", f"{sheet.path.name} does not show this work", to_do)
+        elif downloads.may_lack_work(self.name, number, self._newest_until(student)):
+            to_do = "download the submissions again, as a zip and with their worksheet, and collect"
+            to_do += " (if this is the newest, write when it came in its timestamp.txt)" * has_work
             result.add(status, "Moodle may have newer work", to_do)
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
+
+    def _newest_until(self, student: str) -> float:
+        """When the work was last known to be the newest: by its download, or by the instructor."""
+        receipt = self.receipts.get(student)
+        stamp = self.course.folder("submitted", self.name, student) / TIMESTAMP
+        downloaded = receipt.until if receipt and receipt.files else 0.0
+        return max(downloaded, stamp.stat().st_mtime if stamp.is_file() else 0.0)
 
     def _add_notebook(self, result: Result, notebook: Any, upload: str | None) -> None:
         folder = self.course.folder("autograded", self.name, result.student.id)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from autograder.grading.assignment import Assignment, Cell, Handout, Template
+from autograder.grading.assignment import Assignment, Cell, Handout, Role, Template
 from autograder.grading.files import LARGEST, SECRET, TIMESTAMP, Files, Listing, plain_name
 from autograder.grading.handed_in import HandedIn, Unreadable, Unusable, read_notebook
 from autograder.grading.rebuild import Rebuilt, rebuild, untouched
+
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar")
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,7 @@ def choose_notebook(assignment: Assignment, template: Template, listing: Listing
 
     Another assignment's notebook is taken only if this one's has no answer.
     """
-    usable, causes = [], []
-    unread = [n for n in listing.files if n.suffix == ".zip" and n not in assignment.public_files]
+    usable, causes, unread = [], [], []
     for file in _candidates(listing, template.name):
         try:
             usable.append(_opened(file, assignment, template, listing))
@@ -57,12 +58,21 @@ def choose_notebook(assignment: Assignment, template: Template, listing: Listing
     if others := [str(each.name) for each in usable if each is not best and each.rebuilt.answers]:
         repairs.append(f"{best.name} was graded, and not {', '.join(others)}")
 
+    is_blank = not best.rebuilt.answers and any(s.role == Role.ANSWER for s in template.slots)
+    unread += [n for n in _additions(listing, assignment) if is_blank or n.suffix in _ARCHIVES]
     rivals, disputed = unread, {slot.name for slot in template.slots if unread}
     for each in own:
         if differing := each.rebuilt.answers.items() - best.rebuilt.answers.items():
             rivals.append(each.name)
             disputed |= {cell for cell, _ in differing}
     return replace(best, rivals=rivals, disputed=disputed)
+
+
+def _additions(listing: Listing, assignment: Assignment) -> list[Path]:
+    """The files that are no notebook, and that the student was not given."""
+    given = {name.name for name in assignment.public_files} | {TIMESTAMP, SECRET}
+    names = [name for name in listing.files if given.isdisjoint((name.name, plain_name(name).name))]
+    return [name for name in names if name.suffix != ".ipynb" and not name.name.startswith(".")]
 
 
 def _candidates(listing: Listing, wanted: str) -> list[Path]:

@@ -43,8 +43,8 @@ def _doubts_of_the_file(graded: Graded) -> Doubts:
         report = graded.reports.get(number)
         if (report and not report.passed) or (not report and name in chosen.disputed):
             doubts.append(name)
-    note = f"there may be other answers in {', '.join(map(str, chosen.rivals))}"
-    return Doubts(doubts, [note], "leave only the notebook that counts in submitted/, and regrade")
+    note = f"there may be other answers in {', '.join(map(str, chosen.rivals[:_MOST_NAMED]))}"
+    return Doubts(doubts, [note], "put its files right in submitted/ and regrade")
 
 
 def _doubts_of_the_run(graded: Graded, confinement: Confinement) -> Doubts:

@@ -38,6 +38,10 @@ def is_junk(name: str, ignore: Sequence[str] = ()) -> bool:
     return name in _JUNK or name.startswith("._") or any(fnmatch(name, glob) for glob in ignore)
 
 
+def is_empty(folder: Path) -> bool:
+    return os.access(folder, os.R_OK) and not any(folder.iterdir())
+
+
 def plain_name(file: Path) -> Path:
     """The name without the number that Canvas or a browser adds to one that it has seen before.
 

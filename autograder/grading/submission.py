@@ -70,7 +70,7 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
     with scorer(assignment, settings, new) as scoring:
         for template, graded in zip(submission.templates, scoring.grade(chosen), strict=True):
             if Path(TIMESTAMP) in listing.files and not read_timestamp(submission.folder):
-                graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it counts as on time")
+                graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it is ignored")
             record = _record(graded, submission, template)
             node = graded_notebook(template, graded, record)
             marks = marks_of(graded, digest(without_stamps(listing.files)))

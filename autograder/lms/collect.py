@@ -22,8 +22,17 @@ from autograder.grading.files import (
     students_files,
     without_stamps,
 )
-from autograder.lms.uploads import Upload, find_uploads, known_since, newest, require_unmixed
+from autograder.lms.uploads import (
+    Upload,
+    find_uploads,
+    known_since,
+    newest,
+    require_unmixed,
+    without_copies,
+)
 from minimr.runtime.errors import InputError
+
+_NO_UPLOAD = "filed-by-hand"  # stands for a fingerprint, where no download had any work
 
 
 def collect(course: Course) -> None:
@@ -59,7 +68,7 @@ class _Collection:
         latest = {who: newest(own, self.archives) for who, own in by_student.items()}
         changed = [who for who in latest if self._place(*who, latest[who], by_student[who])]
         for student in sorted(self.receipts.keys() - {student for student, _ in latest}):
-            self._set_aside(student)
+            self._take_back(student)
         self.people.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
         self.downloads.note_collected(self.assignment)
 
@@ -91,7 +100,7 @@ class _Collection:
                 continue
             for owner in owners.items():
                 by_student.setdefault(owner, []).append(upload)
-        return by_student
+        return {owner: without_copies(own) for owner, own in by_student.items()}
 
     def _reveal(self, uploads: list[Upload]) -> dict[str, str]:
         """The anonymous ids, by the user who has turned out to own each.
@@ -119,10 +128,7 @@ class _Collection:
         if is_new:
             if folder.exists() and not self.course.app.force:
                 raise InputError(f"{folder} exists already. To replace it, add --force.")
-            there = digest(students_files(folder, ()).files)
-            if folder.exists() and not (earlier and earlier.fingerprint == there):
-                self._move_aside(student, "A download replaces files that were put there by hand")
-            _replace(folder, files)
+            self._exchange(student, fingerprint, files)
         fullest = max(own, key=_notebooks)
         if _notebooks(fullest) > _notebooks(upload):
             said = "%s's newest upload has fewer notebooks than one in %s"
@@ -134,19 +140,33 @@ class _Collection:
         self.downloads.keep_receipt(self.assignment, student, receipt)
         return is_new
 
-    def _set_aside(self, student: str) -> None:
-        """Take back work that no download gives to this student any more. Nothing is deleted."""
+    def _take_back(self, student: str) -> None:
+        """Take back work that no download gives to this student any more."""
         receipt = self.receipts[student]
         if receipt.files:
-            self._move_aside(student, "No download has this work now")
+            self._exchange(student, "", {})
         gone = replace(receipt, late=False, files=[], fingerprint="")
         self.downloads.keep_receipt(self.assignment, student, gone)
 
-    def _move_aside(self, student: str, why: str) -> None:
+    def _exchange(self, student: str, fingerprint: str, files: Files) -> None:
+        """Put another upload, or none, in the student's folder.
+
+        What is in no download is set aside, and returns whenever the upload that it went with does.
+        """
         folder = self.course.folder("submitted", self.assignment, student)
-        if folder.exists():
-            place = shutil.move(folder, free_name(self.extracted.with_name("set-aside") / student))
-            self.course.log.warning("%s, so %s's folder is now %s", why, student, place)
+        aside = self.extracted.with_name("set-aside") / student
+        before = self.receipts[student].fingerprint if student in self.receipts else ""
+        is_as_downloaded = digest(students_files(folder, ()).files) == before
+        if folder.exists() and not (files and is_as_downloaded):
+            place = shutil.move(folder, free_name(aside / (before or _NO_UPLOAD)))
+            self.course.log.warning("%s's folder is set aside, as %s", student, place)
+        if (kept := aside / (fingerprint or _NO_UPLOAD)).exists():
+            if folder.exists():
+                rmtree(str(folder))
+            shutil.move(kept, folder)
+            self.course.log.warning("%s's folder is back from %s", student, kept)
+        elif files:
+            _replace(folder, files)
 
 
 def _notebooks(upload: Upload) -> int:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import median
 
@@ -37,9 +37,14 @@ class Upload:
     def label(self) -> Label:
         return max(self.labels.values(), key=lambda label: label.attachment)
 
+    @cached_property
+    def work(self) -> set[str]:
+        """A fingerprint of each file."""
+        return {digest({name: path}) for name, path in self.files.items()}
+
     @property
     def until(self) -> float:
-        """The latest time at which it can have been downloaded."""
+        """When it was downloaded, as far as is sure. A copy of an old zip has today's date."""
         return min(self.made[0] + _A_DAY, self.made[1] / 1e9)
 
     @property
@@ -98,24 +103,39 @@ def _owner(label: Label) -> tuple[str, bool, str]:
     return label.system, label.anonymous, label.number or label.name
 
 
+def without_copies(uploads: list[Upload]) -> list[Upload]:
+    """One person's uploads, but for those that were unpacked from a zip which is there too."""
+    zipped = [(each.work, each.label.late) for each in uploads if not each.came_unzipped]
+    return [u for u in uploads if not u.came_unzipped or (u.work, u.label.late) not in zipped]
+
+
 def newest(uploads: list[Upload], archives: Path) -> Upload:
     """The latest of one person's uploads, by Canvas's numbers or else by the dates in the zips."""
     by_number = all(upload.label.attachment for upload in uploads)
     latest = max(uploads, key=lambda each: (by_number and each.label.attachment, each.made))
     for other in uploads:
-        if by_number:
-            is_older = other.label.attachment < latest.label.attachment
-        elif other.came_unzipped or latest.came_unzipped:
-            is_older = False  # since copying or opening a file can change its date
+        if by_number and other.label.attachment < latest.label.attachment:
+            continue
+        if by_number and other.work != latest.work:
+            is_sure = False  # Canvas never gives two uploads one number
         else:
-            is_older = other.made < latest.made
-        if not is_older and digest(other.files) != digest(latest.files):
+            is_same = (other.work, other.label.late) == (latest.work, latest.label.late)
+            is_sure = is_same or _is_older_by_date(other, latest)
+        if not is_sure:
             raise InputError(
-                f"{archives / latest.download} and {archives / other.download} have different "
-                f"work by {latest.label.name}, and nothing shows for sure which is newer, so "
-                "remove the download that should not count."
+                f"{archives / latest.download} and {archives / other.download} differ in the work "
+                f"of {latest.label.name}, and nothing shows for sure which is newer, so remove "
+                "the download that should not count."
             )
     return latest
+
+
+def _is_older_by_date(upload: Upload, other: Upload) -> bool:
+    if upload.came_unzipped or other.came_unzipped:
+        return False  # since copying or opening a file can change its date
+    if upload.work < other.work and upload.made[1] > other.made[1]:
+        return False  # Moodle dates a file by its upload, so a download that lost one looks older
+    return upload.made < other.made
 
 
 def known_since(upload: Upload, own: list[Upload]) -> float:
@@ -124,7 +144,7 @@ def known_since(upload: Upload, own: list[Upload]) -> float:
     That is a few minutes before the first download that has it, and nearer to that download than
     to one with the student's earlier work.
     """
-    others = [each for each in own if digest(each.files) != digest(upload.files)]
+    others = [each for each in own if each.work != upload.work]
     first = min(each.made[1] for each in own if each not in others) / 1e9
     earlier = [each.made[1] / 1e9 for each in others if each.made[1] / 1e9 < first]
     return max([first - ONE_VISIT, *((time + first) / 2 for time in earlier)])

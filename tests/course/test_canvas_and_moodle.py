@@ -374,7 +374,7 @@ def test_groups_match_exactly_and_work_follows_a_corrected_worksheet(course):
     assert statuses("Team C++", "Team C#")[1] == {"ada_7": "graded", "bob_8": "missing"}
     before, after = statuses("Team C#", "Team C++")
     assert ("zip_collect" in before[0], after) == (True, {"ada_7": "missing", "bob_8": "graded"})
-    assert (course.archive.with_name("set-aside") / "ada_7/hw.ipynb").exists()
+    assert len(list(course.archive.parent.glob("set-aside/ada_7/*/hw.ipynb"))) == 1
 
 
 def test_two_groups_of_one_name_give_their_work_to_nobody(course):
@@ -502,7 +502,8 @@ def test_work_that_was_put_there_by_hand_is_set_aside_and_not_written_over(cours
     course.submit("ada", b"by email")
     download(course, "1.zip", {"ada_101_5001_notes.pdf": "%PDF"})
     course.collect()
-    assert (course.archive.with_name("set-aside") / "ada/hw.ipynb").read_text() == "by email"
+    aside = course.archive.with_name("set-aside") / "ada/filed-by-hand"
+    assert (aside / "hw.ipynb").read_text() == "by email"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 
@@ -100,6 +101,9 @@ def test_marks_that_were_lost_are_in_doubt_if_another_file_may_have_other_answer
         "in-another-folder": (wrong, "new/hw.ipynb", right, "review"),
         "copy-is-broken": (wrong, "hw (1).ipynb", json.dumps(right)[:99].encode(), "review"),
         "copy-is-zipped": (blank, "work.zip", zipped({"hw.ipynb": json.dumps(right)}), "review"),
+        "copy-is-a-tar": (wrong, "work.tar.gz", b"tar", "review"),
+        "answers-on-paper": (blank, "scan.pdf", b"%PDF", "review"),
+        "only-litter": (blank, ".DS_Store", b"", 0),
         "lost-nothing": (right, "hw-Copy1.ipynb", wrong, 5),
         "same-answers": (wrong, "hw-Copy1.ipynb", wrong, 0),
         "copy-is-blank": (wrong, "hw-Copy1.ipynb", blank, 0),
@@ -151,7 +155,8 @@ def test_a_mark_is_not_final_while_its_folder_is_gone(course):
     shutil.move(away, folder)
     assert standing(course) == {"ada": 5, "bob": 5}
     (folder / "hw.ipynb").unlink()
-    assert standing(course) == {"ada": 5, "bob": "failed"}
+    assert standing(course) == {"ada": 5, "bob": 0}
+    assert course.quick_grades()["bob"]["status"] == "missing"
 
 
 def test_no_mark_is_final_beside_a_download_that_was_cut_short(course, capfd):
@@ -249,3 +254,67 @@ def test_a_download_that_is_named_like_a_students_file_is_still_a_download(cours
         download(course, "CS_101_2026_hw.zip", second), course.archive / "CS_101_2026_b.zip"
     )
     assert standing(course) == {"ada_101": 5}
+
+
+def test_what_was_put_right_by_hand_returns_when_a_wrong_download_is_deleted(course):
+    wrong = json.dumps(course.notebook().write("one", "one = 2"))
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": wrong})
+    standing(course)
+    for who in ("ada_101", "bob_102"):
+        course.submit(who, course.notebook())
+    for _ in range(2):
+        files = {"ada_101_6001_other.pdf": "%PDF", "bob_102_6002_other.pdf": "%PDF"}
+        other = download(course, "2.zip", files)
+        assert standing(course) == {"ada_101": "failed", "bob_102": "failed"}
+        other.unlink()
+        assert standing(course) == {"ada_101": 5, "bob_102": 5}
+
+
+def test_an_old_download_that_is_unpacked_today_does_not_make_work_late_again(course, capfd):
+    course.configure(ZERO)
+    late = {"ada_LATE_101_5001_hw.ipynb": json.dumps(course.notebook())}
+    old = download(course, "old.zip", late)
+    download(course, "new.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())}, day=2)
+    unzip(late, course.archive / "old", 9_999)
+    assert standing(course) == {"ada_101": 5}
+    old.unlink()
+    assert "nothing shows for sure which is newer" in refusal(course, capfd)
+
+
+ADAS = "Ada_7_assignsubmission_file/"
+ADA = 7, "Ada", "ada@x.org", "", ""
+
+
+def test_a_moodle_download_that_lost_its_newest_file_is_not_taken_for_the_older(course, capfd):
+    kept = {f"{ADAS}hw.ipynb": json.dumps(course.notebook())}
+    os.utime(download(course, "1.zip", kept | {f"{ADAS}oops.py": ""}, day=2), (1e9, 1e9))
+    download(course, "2.zip", kept, day=1)
+    assert "nothing shows for sure which is newer" in refusal(course, capfd)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [worksheet(ADA).replace("Submitted", "No submission"), worksheet((21, *ADA[1:]))],
+    ids=["withdrawn", "another assignment's"],
+)
+def test_work_that_moodles_worksheet_does_not_show_is_not_final(course, sheet):
+    download(course, "1.zip", {f"{ADAS}hw.ipynb": json.dumps(course.notebook())})
+    (course.archive / "sheet.csv").write_text(sheet)
+    assert standing(course)["ada_7"] == "review"
+    assert course.quick_grades()["ada_7"]["notes"] == "sheet.csv does not show this work"
+    (course.archive / "sheet.csv").write_text(worksheet(ADA))
+    assert standing(course) == {"ada_7": 5}
+
+
+def test_work_that_was_submitted_long_after_its_upload_is_settled_by_its_time(course):
+    def in_march(path, day):
+        os.utime(path, (datetime(2027, 3, day, tzinfo=UTC).timestamp(),) * 2)
+
+    files = {f"{ADAS}hw.ipynb": json.dumps(course.notebook())}
+    in_march(download(course, "1.zip", files, day=1), 9)
+    came = 'Yes,"Friday, 5 March 2027, 2:05 PM"'
+    (course.archive / "sheet.csv").write_text(worksheet(ADA).replace("Yes,-", came))
+    in_march(course.archive / "sheet.csv", 9)
+    assert standing(course) == {"ada_7": "ungraded"}
+    in_march(course.submit("ada_7", b"2027-03-05 14:05 UTC", "timestamp.txt"), 9)
+    assert standing(course) == {"ada_7": 5}
