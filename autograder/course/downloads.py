@@ -6,10 +6,12 @@ import re
 import shutil
 import time
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from nbgrader.utils import parse_utc
 
 from autograder.course.class_lists import Sheet, read_sheet
 from autograder.course.course import Course, Store
@@ -106,7 +108,6 @@ def _canvas(download: Path, path: str) -> list[Label]:
 
 ROSTERS = "rosters"  # stands where an assignment's name would, for lists that belong to none
 LITTER = (".DS_Store", "Thumbs.db")
-_MOODLES_DATES = "%A, %d %B %Y, %I:%M %p"
 _TIME_ZONES = 12 * 3_600  # the most seconds by which Moodle's local time is behind UTC
 ONE_VISIT = 600  # seconds, in which to download both the worksheet and the work
 
@@ -193,8 +194,8 @@ class Downloads:
         if not (sheet and row.get("status", "").startswith("Submitted")):
             return False
         try:
-            came = datetime.strptime(row.get("last modified (submission)", ""), _MOODLES_DATES)
-        except ValueError:
+            came = parse_utc(row.get("last modified (submission)", ""))
+        except (OverflowError, ValueError):  # Moodle writes a dash for none
             return False
         at_the_latest = came.replace(tzinfo=UTC).timestamp() + _TIME_ZONES
         return min(at_the_latest, sheet.saved - ONE_VISIT) > until

@@ -178,18 +178,19 @@ class Results:
         """Whether there may be newer work than this. Someone with none stays `missing`."""
         student, downloads = result.student.id, self.people.downloads
         receipt, number = self.receipts.get(student), self.numbers.get(student, "")
-        if has_work and not (receipt and receipt.files):  # it did not come in a download
-            return
         status = "ungraded" if has_work else "missing"
         if self.uncollected:
             to_do = f"run nbgrader zip_collect {self.name} --force"
             result.add(status, "the downloads have changed since they were collected", to_do)
+        elif has_work and not (receipt and receipt.files):  # it did not come in a download
+            return
         elif receipt and (sheet := downloads.disowns(self.name, receipt)):
             to_do = "add this assignment's newest worksheet, or remove the downloads with this work"
             result.add("review", f"{sheet.path.name} does not show this work", to_do)
         elif downloads.may_lack_work(self.name, number, self._newest_until(student)):
             to_do = "download the submissions again, as a zip and with their worksheet, and collect"
-            to_do += " (if this is the newest, write when it came in its timestamp.txt)" * has_work
+            if has_work:
+                to_do += " (if this is the newest, write when it came in its timestamp.txt)"
             result.add(status, "Moodle may have newer work", to_do)
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
@@ -211,9 +212,8 @@ class Results:
         for note in record.notes:
             result.add(record.status, note)
         if record.status == "failed" and not all(map(given_by_hand, notebook.grades)):
-            result.add(
-                "failed", to_do=f"get the right file, or mark all of {notebook.name} by hand"
-            )
+            to_do = f"get the right file, or mark all of {notebook.name} by hand"
+            result.add("failed", to_do=to_do)
         for name, cause in record.causes.items():
             result.causes[self._label(notebook.name, name)] = cause
         doubted = [self._label(notebook.name, each.name) for each in open_doubts(record, notebook)]

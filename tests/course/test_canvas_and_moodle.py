@@ -511,6 +511,8 @@ def test_work_that_was_put_there_by_hand_is_set_aside_and_not_written_over(cours
     [
         ("Monday, 1 March 2027, 2:05 PM", 3, 7, False),
         ("Friday, 5 March 2027, 2:05 PM", 3, 7, True),
+        ("Friday, March 5, 2027, 2:05 PM", 3, 7, True),
+        ("Friday, 5 March 2027, 14:05", 3, 7, True),
         ("Tuesday, 2 March 2027, 9:00 PM", 3, 7, True),  # which is later, in some time zones
         ("Tuesday, 2 March 2027, 9:00 PM", 3, 3, False),
         ("Friday, 5 March 2027, 2:05 PM", 7, 7, True),  # an old download, copied today

@@ -264,7 +264,9 @@ def test_what_was_put_right_by_hand_returns_when_a_wrong_download_is_deleted(cou
         course.submit(who, course.notebook())
     for _ in range(2):
         files = {"ada_101_6001_other.pdf": "%PDF", "bob_102_6002_other.pdf": "%PDF"}
+        standing(course)
         other = download(course, "2.zip", files)
+        assert {row["status"] for row in course.quick_grades().values()} == {"ungraded"}
         assert standing(course) == {"ada_101": "failed", "bob_102": "failed"}
         other.unlink()
         assert standing(course) == {"ada_101": 5, "bob_102": 5}
