@@ -170,6 +170,9 @@ class Downloads:
         people = sheet.people if sheet else {}
         return {number: row["group"] for number, row in people.items() if row.get("group")}
 
+    def note_collecting(self, assignment: str) -> None:
+        self.store.put("collected", assignment, value="only in part")
+
     def note_collected(self, assignment: str) -> None:
         self.store.put("collected", assignment, value=self._state(assignment))
 

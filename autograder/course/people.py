@@ -6,6 +6,7 @@ Moodle numbers a person anew for each assignment, and its worksheet gives their 
 
 import html
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -125,18 +126,21 @@ class People:
             ids = {}  # a number may have been a group's
         others = sorted(self.students.keys() - set(ids.values()), reverse=True)
         by_address = {_address(self.students[who]): who for who in others}
+        holders = Counter(row.get("email address", "").lower() for row in rows.values())
         for number, row in rows.items():
-            name, address = name_in(row), row.get("email address", "").lower()
+            name, address = name_in(row), row.get("email address", "")
+            if holders[address.lower()] > 1:  # Moodle can allow that, and then it tells nothing
+                address = ""
             new = f"{slug(name) or 'participant'}_{number}"
             if (assignment, new) in self.folders:
                 ids.setdefault(number, new)
             while address and new in self.students and self.students[new].email:  # a namesake's
                 new += "b"
-            known = ids.get(number) or (address and by_address.get(address))
+            known = ids.get(number) or (address and by_address.get(address.lower()))
             student = self._student(known or new)
             first, _, last = name.rpartition(" ")
             self._name(student, first, last)
-            student.email, ids[number] = row.get("email address") or student.email, student.id
+            student.email, ids[number] = address or student.email, student.id
         return ids
 
 

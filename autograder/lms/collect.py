@@ -8,20 +8,9 @@ from typing import Any
 from nbgrader.utils import rmtree
 
 from autograder.course.course import Course
-from autograder.course.downloads import (
-    Receipt,
-    free_name,
-    readings,
-    tables_in,
-)
+from autograder.course.downloads import Receipt, free_name, readings, tables_in
 from autograder.course.people import People
-from autograder.grading.files import (
-    Files,
-    copy_files,
-    digest,
-    students_files,
-    without_stamps,
-)
+from autograder.grading.files import Files, copy_files, digest, students_files, without_stamps
 from autograder.lms.uploads import (
     Upload,
     find_uploads,
@@ -47,13 +36,14 @@ def collect(course: Course) -> None:
 
 class _Collection:
     def __init__(self, course: Course, gradebook: Any, assignment: str) -> None:
-        self.course, self.assignment = course, assignment
+        self.course, self.gradebook, self.assignment = course, gradebook, assignment
         self.archives = course.downloads(assignment)
         self.extracted = course.downloads(assignment, "extracted")
         self.people = People(course, gradebook)
         self.downloads = self.people.downloads
         self.receipts = self.downloads.receipts(assignment)
         self.unclaimed: dict[str, str] = {}
+        self.numbers: dict[str, str] = {}  # each student's, in Canvas or Moodle
 
     def collect(self) -> None:
         if not (self.archives.is_dir() and (self.receipts or any(self.archives.iterdir()))):
@@ -64,11 +54,27 @@ class _Collection:
         for name in sorted(set(strays) - {Path(path.name) for path in tables_in(self.extracted)}):
             self._leave(str(Path(*name.parts[:2])), "its name does not say whose it is")
         by_student = self._by_student(uploads)
-        # This may refuse, so it comes before anything is changed.
         latest = {who: newest(own, self.archives) for who, own in by_student.items()}
-        changed = [who for who in latest if self._place(*who, latest[who], by_student[who])]
-        for student in sorted(self.receipts.keys() - {student for student, _ in latest}):
-            self._take_back(student)
+        receipts = {
+            who: _receipt(self.numbers[who], latest[who], by_student[who]) for who in latest
+        }
+        changed = {student for student in receipts if self._is_new(student, receipts[student])}
+        for folder in map(self._folder, sorted(changed)):
+            if folder.exists() and not self.course.app.force:
+                raise InputError(f"{folder} exists already. To replace it, add --force.")
+
+        # Nothing is refused from here on. If this is interrupted, no mark is final.
+        self.downloads.note_collecting(self.assignment)
+        self.gradebook.db.commit()
+        for student, upload in latest.items():
+            self._warn_of_fewer_notebooks(student, upload, by_student[student])
+            if student in changed:
+                self._exchange(student, receipts[student], without_stamps(upload.files))
+            else:
+                self.downloads.keep_receipt(self.assignment, student, receipts[student])
+        for student, receipt in sorted(self.receipts.items()):
+            if receipt.files and student not in receipts:  # no download has their work any more
+                self._exchange(student, replace(receipt, late=False, files=[], fingerprint=""), {})
         self.people.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
         self.downloads.note_collected(self.assignment)
 
@@ -84,10 +90,9 @@ class _Collection:
         self.course.log.warning("Not collected: %s: %s", name, why)
         self.unclaimed[name] = why
 
-    def _by_student(self, uploads: list[Upload]) -> dict[tuple[str, str], list[Upload]]:
-        """The uploads by student and number."""
+    def _by_student(self, uploads: list[Upload]) -> dict[str, list[Upload]]:
         anonymous = self._reveal(uploads)
-        by_student: dict[tuple[str, str], list[Upload]] = {}
+        by_student: dict[str, list[Upload]] = {}
         for upload in uploads:
             label = upload.label
             if student := anonymous.get(label.number):
@@ -98,8 +103,15 @@ class _Collection:
             if self.downloads.groups(self.assignment) and (not owners or len(twins) > 1):
                 self._leave(label.downloaded, "the worksheet does not have just one such group")
                 continue
-            for owner in owners.items():
-                by_student.setdefault(owner, []).append(upload)
+            for owner, number in owners.items():
+                own = by_student.setdefault(owner, [])
+                own.append(upload)
+                if self.numbers.setdefault(owner, number) != number:
+                    raise InputError(
+                        f"{owner} has one number in {self.archives / own[0].download} and another "
+                        f"in {self.archives / upload.download}, so remove the download that is "
+                        f"not for {self.assignment}."
+                    )
         return {owner: without_copies(own) for owner, own in by_student.items()}
 
     def _reveal(self, uploads: list[Upload]) -> dict[str, str]:
@@ -119,54 +131,48 @@ class _Collection:
                 self.people.students[who].lms_user_id = users[label.attachment]
         return {self.people.students[who].lms_user_id: who for who in ids}
 
-    def _place(self, student: str, number: str, upload: Upload, own: list[Upload]) -> bool:
-        """Make this upload the student's submission. Returns whether it was not that already."""
-        files = without_stamps(upload.files)  # a student must not say when their work came
-        label, fingerprint, earlier = upload.label, digest(files), self.receipts.get(student)
-        folder = self.course.folder("submitted", self.assignment, student)
-        is_new = not (earlier and earlier.fingerprint == fingerprint and folder.exists())
-        if is_new:
-            if folder.exists() and not self.course.app.force:
-                raise InputError(f"{folder} exists already. To replace it, add --force.")
-            self._exchange(student, fingerprint, files)
+    def _folder(self, student: str) -> Path:
+        return self.course.folder("submitted", self.assignment, student)
+
+    def _is_new(self, student: str, receipt: Receipt) -> bool:
+        earlier = self.receipts.get(student)
+        is_same = earlier and earlier.fingerprint == receipt.fingerprint
+        return not (is_same and self._folder(student).exists())
+
+    def _warn_of_fewer_notebooks(self, student: str, upload: Upload, own: list[Upload]) -> None:
         fullest = max(own, key=_notebooks)
         if _notebooks(fullest) > _notebooks(upload):
             said = "%s's newest upload has fewer notebooks than one in %s"
             self.course.log.warning(said, student, self.extracted / fullest.download)
 
-        names = list(dict.fromkeys(each.downloaded for each in upload.labels.values()))
-        since = known_since(upload, own)
-        receipt = Receipt(label.system, number, label.late, names, fingerprint, since, upload.until)
-        self.downloads.keep_receipt(self.assignment, student, receipt)
-        return is_new
-
-    def _take_back(self, student: str) -> None:
-        """Take back work that no download gives to this student any more."""
-        receipt = self.receipts[student]
-        if receipt.files:
-            self._exchange(student, "", {})
-        gone = replace(receipt, late=False, files=[], fingerprint="")
-        self.downloads.keep_receipt(self.assignment, student, gone)
-
-    def _exchange(self, student: str, fingerprint: str, files: Files) -> None:
-        """Put another upload, or none, in the student's folder.
+    def _exchange(self, student: str, receipt: Receipt, files: Files) -> None:
+        """Put another upload, or none, in the student's folder, and save its receipt at once.
 
         What is in no download is set aside, and returns whenever the upload that it went with does.
         """
-        folder = self.course.folder("submitted", self.assignment, student)
+        folder = self._folder(student)
         aside = self.extracted.with_name("set-aside") / student
         before = self.receipts[student].fingerprint if student in self.receipts else ""
         is_as_downloaded = digest(students_files(folder, ()).files) == before
         if folder.exists() and not (files and is_as_downloaded):
             place = shutil.move(folder, free_name(aside / (before or _NO_UPLOAD)))
             self.course.log.warning("%s's folder is set aside, as %s", student, place)
-        if (kept := aside / (fingerprint or _NO_UPLOAD)).exists():
+        if (kept := aside / (receipt.fingerprint or _NO_UPLOAD)).exists():
             if folder.exists():
                 rmtree(str(folder))
             shutil.move(kept, folder)
             self.course.log.warning("%s's folder is back from %s", student, kept)
         elif files:
             _replace(folder, files)
+        self.downloads.keep_receipt(self.assignment, student, receipt)
+        self.gradebook.db.commit()
+
+
+def _receipt(number: str, upload: Upload, own: list[Upload]) -> Receipt:
+    fingerprint = digest(without_stamps(upload.files))  # a student must not say when it came
+    names = list(dict.fromkeys(each.downloaded for each in upload.labels.values()))
+    label, since = upload.label, known_since(upload, own)
+    return Receipt(label.system, number, label.late, names, fingerprint, since, upload.until)
 
 
 def _notebooks(upload: Upload) -> int:

@@ -8,14 +8,8 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from autograder.course.downloads import (
-    readings,
-)
-from autograder.grading.files import (
-    LARGEST,
-    MOST_FILES,
-    is_junk,
-)
+from autograder.course.downloads import readings
+from autograder.grading.files import LARGEST, MOST_FILES, is_junk
 from minimr.runtime.errors import InputError
 
 _DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)

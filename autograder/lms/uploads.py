@@ -7,18 +7,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from statistics import median
 
-from autograder.course.downloads import (
-    LITTER,
-    ONE_VISIT,
-    Label,
-    readings,
-)
-from autograder.grading.files import (
-    Files,
-    digest,
-    is_junk,
-    plain_name,
-)
+from autograder.course.downloads import LITTER, ONE_VISIT, Label, readings
+from autograder.grading.files import Files, digest, is_junk, plain_name
 from minimr.runtime.errors import InputError
 
 _A_DAY = 86_400  # seconds, by which the dates in a zip may be off, since they have no time zone

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from autograder.grading.files import copy_files
 from tests.course.courses import Course, answer, essay, graded
 from tests.course.platforms import download, worksheet, zipped
 from tests.course.terms import ZERO
@@ -272,6 +273,34 @@ def test_what_was_put_right_by_hand_returns_when_a_wrong_download_is_deleted(cou
         assert standing(course) == {"ada_101": 5, "bob_102": 5}
 
 
+def test_a_collection_that_would_replace_work_filed_by_hand_changes_nothing(course):
+    course.submit("bob_102", course.notebook())
+    work = json.dumps(course.notebook())
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": work, "bob_102_5002_hw.pdf": "%PDF"})
+    assert "exists already" in course.nbgrader("zip_collect", ok=False).stderr
+    assert [path.name for path in course.root.glob("submitted/*")] == ["bob_102"]
+
+
+def test_a_download_whose_collection_was_interrupted_can_be_taken_back(course, monkeypatch):
+    def stop_at_bob(files, folder):
+        if "bob_102" in folder.parts:
+            raise KeyboardInterrupt
+        copy_files(files, folder)
+
+    right, wrong = course.notebook(), course.notebook().write("one", "one = 2")
+    download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(right)})
+    standing(course)
+    names = ["ada_101_6001_hw.ipynb", "bob_102_6002_hw.ipynb"]
+    other = download(course, "2.zip", dict.fromkeys(names, json.dumps(wrong)))
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("autograder.lms.collect.copy_files", stop_at_bob)
+        course.collect()
+    other.unlink()
+    course.press("autograde", "ada_101")
+    assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
+    assert standing(course) == {"ada_101": 5}
+
+
 def test_an_old_download_that_is_unpacked_today_does_not_make_work_late_again(course, capfd):
     course.configure(ZERO)
     late = {"ada_LATE_101_5001_hw.ipynb": json.dumps(course.notebook())}
@@ -319,4 +348,27 @@ def test_work_that_was_submitted_long_after_its_upload_is_settled_by_its_time(co
     in_march(course.archive / "sheet.csv", 9)
     assert standing(course) == {"ada_7": "ungraded"}
     in_march(course.submit("ada_7", b"2027-03-05 14:05 UTC", "timestamp.txt"), 9)
+    assert standing(course) == {"ada_7": 5}
+
+
+def test_two_people_with_one_address_each_get_their_own_mark(course):
+    wrong = course.notebook().write("one", "one = 2")
+    files = {f"{ADAS}hw.ipynb": course.notebook(), "Bob_8_assignsubmission_file/hw.ipynb": wrong}
+    download(course, "1.zip", {name: json.dumps(work) for name, work in files.items()})
+    (course.archive / "sheet.csv").write_text(worksheet(ADA, (8, "Bob", "Ada@x.org", "", "")))
+    assert set(course.quick_grades()) == {"ada_7", "bob_8"}
+    assert standing(course) == {"ada_7": 5, "bob_8": 0}
+
+
+def test_one_persons_work_under_two_numbers_is_refused(course, capfd):
+    wrong = json.dumps(course.notebook().write("one", "one = 2"))
+    other = download(course, "other.zip", {f"{ADAS}hw.ipynb": wrong})
+    (course.archive / "sheet.csv").write_text(worksheet(ADA))
+    standing(course)
+    right = {"Ada_21_assignsubmission_file/hw.ipynb": json.dumps(course.notebook())}
+    download(course, "own.zip", right)
+    (course.archive / "sheet.csv").write_text(worksheet((21, *ADA[1:])))
+    assert "ada_7 has one number in" in refusal(course, capfd)
+    assert course.quick_grades()["ada_7"]["status"] == "ungraded"
+    other.unlink()
     assert standing(course) == {"ada_7": 5}
