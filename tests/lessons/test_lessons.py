@@ -417,15 +417,13 @@ def test_lesson_3s_slider_takes_the_students_functions_to_the_ranks_of_networkx(
     output = notebook.output(list(sources(LESSONS["03"])).index("slider"))
     player = output.locator(".mr")
     expect(player).to_have_attribute("data-damping", "0.85")
+    # Until it has a kernel or its other positions, the slider has nowhere to go.
+    expect(player).to_have_attribute("data-linked", "true")
+    expect(player).to_have_attribute("data-positions", "101")
 
     slider = output.get_by_label("Damping", exact=True)
-    expect(slider).to_be_enabled()
-    slider.scroll_into_view_if_needed()
-    track = slider.bounding_box()
-    notebook.page.mouse.move(track["x"] + 0.84 * track["width"], track["y"] + 8)
-    notebook.page.mouse.down()
-    notebook.page.mouse.move(track["x"] + track["width"] / 2, track["y"] + 8, steps=3)
-    notebook.page.mouse.up()
+    thumb = {"x": 0.84 * slider.bounding_box()["width"], "y": 8}
+    slider.drag_to(slider, source_position=thumb)  # to its middle, once the page is still
     expect(player).to_have_attribute("data-damping", "0.5")
     output.get_by_label("Iteration", exact=True).press("End")
 
