@@ -61,10 +61,10 @@ def load_for_grading(course: Course, gradebook: Any, name: str, settings: Settin
     """The assignment, with the course's other notebooks. The course's `app` is `Autograde`."""
     students_own = course.app.exclude_overwriting.get(name, [])
     accepted = {name, *settings.also_accept.get(name, [])}
+    released = course.folder("release", ".").glob("*/*.ipynb")
     others = [
         Handout(path.parent.name, path.stem, {cell.wording for cell in cells})
-        for path, cells in _readable(course.folder("release", ".").glob("*/*.ipynb"))
-        if path.parent.name not in accepted
+        for path, cells in _readable(each for each in released if each.parent.name not in accepted)
     ]
     return replace(load_assignment(course, gradebook, name, students_own), others=others)
 

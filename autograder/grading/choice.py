@@ -60,7 +60,13 @@ def choose_notebook(assignment: Assignment, template: Template, listing: Listing
 
     is_blank = not best.rebuilt.answers and any(s.role == Role.ANSWER for s in template.slots)
     unread += [n for n in _additions(listing, assignment) if is_blank or n.suffix in _ARCHIVES]
-    rivals, disputed = unread, {slot.name for slot in template.slots if unread}
+    return _with_rivals(best, own, unread, template)
+
+
+def _with_rivals(best: Chosen, own: list[Chosen], unread: list[Path], template: Template) -> Chosen:
+    """Note which files may have other answers. One that was not read may have any."""
+    rivals = list(unread)
+    disputed = {slot.name for slot in template.slots} if unread else set()
     for each in own:
         if differing := each.rebuilt.answers.items() - best.rebuilt.answers.items():
             rivals.append(each.name)

@@ -27,10 +27,12 @@ class Doubts:
 
 def find_doubts(graded: Graded, confinement: Confinement) -> Doubts:
     about_the_file = _doubts_of_the_file(graded)
-    return about_the_file if about_the_file.questions else _doubts_of_the_run(graded, confinement)
+    if about_the_file and about_the_file.questions:
+        return about_the_file
+    return _doubts_of_the_run(graded, confinement)
 
 
-def _doubts_of_the_file(graded: Graded) -> Doubts:
+def _doubts_of_the_file(graded: Graded) -> Doubts | None:
     """Whether another notebook than this may be the one that should count."""
     chosen, cells = graded.chosen, graded.rebuilt.cells
     questions = {n: p.slot.name for n, p in enumerate(cells) if p.slot and p.slot.points}
@@ -38,11 +40,14 @@ def _doubts_of_the_file(graded: Graded) -> Doubts:
         note = f"the notebook was handed out for another assignment, {chosen.made_for}"
         remedy = "get the right file or download, or set SafeGrading.also_accept"
         return Doubts(list(questions.values()), [note], remedy)
-    doubts = []
-    for number, name in questions.items() if chosen.rivals else ():
-        report = graded.reports.get(number)
-        if (report and not report.passed) or (not report and name in chosen.disputed):
-            doubts.append(name)
+    if not chosen.rivals:
+        return None
+
+    def may_differ(number: int) -> bool:
+        report = graded.reports.get(number)  # which only a test has
+        return not report.passed if report else questions[number] in chosen.disputed
+
+    doubts = [name for number, name in questions.items() if may_differ(number)]
     note = f"there may be other answers in {', '.join(map(str, chosen.rivals[:_MOST_NAMED]))}"
     return Doubts(doubts, [note], "put its files right in submitted/ and regrade")
 

@@ -1,6 +1,7 @@
 """`nbgrader zip_collect`: from Canvas's and Moodle's downloads to each person's newest upload."""
 
 import shutil
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -69,12 +70,12 @@ class _Collection:
         for student, upload in latest.items():
             self._warn_of_fewer_notebooks(student, upload, by_student[student])
             if student in changed:
-                self._exchange(student, receipts[student], without_stamps(upload.files))
+                self._swap(student, receipts[student], without_stamps(upload.files))
             else:
                 self.downloads.keep_receipt(self.assignment, student, receipts[student])
         for student, receipt in sorted(self.receipts.items()):
             if receipt.files and student not in receipts:  # no download has their work any more
-                self._exchange(student, replace(receipt, late=False, files=[], fingerprint=""), {})
+                self._swap(student, replace(receipt, late=False, files=[], fingerprint=""), {})
         self.people.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
         self.downloads.note_collected(self.assignment)
 
@@ -92,6 +93,11 @@ class _Collection:
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, list[Upload]]:
         anonymous = self._reveal(uploads)
+        is_group_work = bool(self.downloads.groups(self.assignment))
+        numbers_by_name = defaultdict(set)
+        for upload in uploads:
+            numbers_by_name[upload.label.name].add(upload.label.number)
+
         by_student: dict[str, list[Upload]] = {}
         for upload in uploads:
             label = upload.label
@@ -99,8 +105,7 @@ class _Collection:
                 owners = {student: student.removeprefix("anon_")}
             else:
                 owners = self.people.owners(label, self.assignment)
-            twins = {u.label.number for u in uploads if u.label.name == label.name}
-            if self.downloads.groups(self.assignment) and (not owners or len(twins) > 1):
+            if is_group_work and (not owners or len(numbers_by_name[label.name]) > 1):
                 self._leave(label.downloaded, "the worksheet does not have just one such group")
                 continue
             for owner, number in owners.items():
@@ -145,7 +150,7 @@ class _Collection:
             said = "%s's newest upload has fewer notebooks than one in %s"
             self.course.log.warning(said, student, self.extracted / fullest.download)
 
-    def _exchange(self, student: str, receipt: Receipt, files: Files) -> None:
+    def _swap(self, student: str, receipt: Receipt, files: Files) -> None:
         """Put another upload, or none, in the student's folder, and save its receipt at once.
 
         What is in no download is set aside, and returns whenever the upload that it went with does.

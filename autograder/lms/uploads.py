@@ -43,6 +43,10 @@ class Upload:
         in_order = sorted(self.labels, key=lambda path: self.labels[path].attachment)
         return {self.labels[path].file: path for path in in_order}
 
+    def is_same_as(self, other: "Upload") -> bool:
+        """Whether it would make no difference which of the two counts."""
+        return self.work == other.work and self.label.late == other.label.late
+
 
 def find_uploads(
     archives: Path, extracted: Path, canvas_users: Collection[str]
@@ -95,8 +99,12 @@ def _owner(label: Label) -> tuple[str, bool, str]:
 
 def without_copies(uploads: list[Upload]) -> list[Upload]:
     """One person's uploads, but for those that were unpacked from a zip which is there too."""
-    zipped = [(each.work, each.label.late) for each in uploads if not each.came_unzipped]
-    return [u for u in uploads if not u.came_unzipped or (u.work, u.label.late) not in zipped]
+    zipped = [each for each in uploads if not each.came_unzipped]
+
+    def is_copy(upload: Upload) -> bool:
+        return upload.came_unzipped and any(map(upload.is_same_as, zipped))
+
+    return [upload for upload in uploads if not is_copy(upload)]
 
 
 def newest(uploads: list[Upload], archives: Path) -> Upload:
@@ -109,8 +117,7 @@ def newest(uploads: list[Upload], archives: Path) -> Upload:
         if by_number and other.work != latest.work:
             is_sure = False  # Canvas never gives two uploads one number
         else:
-            is_same = (other.work, other.label.late) == (latest.work, latest.label.late)
-            is_sure = is_same or _is_older_by_date(other, latest)
+            is_sure = other.is_same_as(latest) or _is_older_by_date(other, latest)
         if not is_sure:
             raise InputError(
                 f"{archives / latest.download} and {archives / other.download} differ in the work "

@@ -16,10 +16,7 @@ from autograder.publish.handout import copy_course, released
 from autograder.publish.site_licences import notices
 from autograder.publish.site_notebooks import adapt
 from autograder.publish.site_python import STARTUP, fingerprint, write_python
-from autograder.pyodide import (
-    PYTHON,
-    runtime,
-)
+from autograder.pyodide import PYTHON, runtime
 from minimr.lab import start_page
 from minimr.runtime.errors import InputError
 from minimr.views.base import script

@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 
-from autograder.pyodide import (
-    VERSION,
-)
+from autograder.pyodide import VERSION
 
 _LICENCE = re.compile(r"(?i)\.dist-info/.*(licen[cs]e|copying|notice)[^/]*$")
 _PYODIDE = f"""\

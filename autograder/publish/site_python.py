@@ -11,14 +11,7 @@ from typing import Any
 from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL
 
 from autograder.kit import kit_files, wheel
-from autograder.pyodide import (
-    KIT_NEEDS,
-    PYODIDE_FILES,
-    WHEELS,
-    Package,
-    installed,
-    manual,
-)
+from autograder.pyodide import KIT_NEEDS, PYODIDE_FILES, WHEELS, Package, installed, manual
 
 STARTUP = "minimr_startup.py"  # which the kernel runs first
 

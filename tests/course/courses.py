@@ -218,6 +218,14 @@ class Course:
             export(course, book, self.root / "grades.csv", [], [])
         return self.exported()
 
+    def standing(self):
+        """Each student's final score, or else their status."""
+        if (self.root / "downloaded").exists():
+            self.collect()
+        assert self.api().autograde(self.assignment, "*", force=False)["success"]
+        rows = self.quick_grades().items()
+        return {who: row["status"] if row["to_do"] else float(row["score"]) for who, row in rows}
+
     def exported(self):
         rows = [
             row

@@ -1,7 +1,9 @@
 """Downloads and class lists, as Canvas and Moodle write them."""
 
 import io
+import os
 import zipfile
+from datetime import UTC, datetime
 
 _WORKSHEET = (
     '\ufeffIdentifier,"Full name","Email address",Status,Group,Grade,"Maximum grade",'
@@ -41,3 +43,8 @@ def download(course, name, files, day=1):
 def returned(course):
     with zipfile.ZipFile(course.root / "returned" / f"{course.assignment}-feedback.zip") as opened:
         return {name: opened.read(name) for name in opened.namelist()}
+
+
+def in_march(path, day):
+    """Date the file to that day of March 2027."""
+    os.utime(path, (datetime(2027, 3, day, tzinfo=UTC).timestamp(),) * 2)

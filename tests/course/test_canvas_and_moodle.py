@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from datetime import UTC, datetime
 from pathlib import Path
 
 import nbformat
@@ -12,7 +11,7 @@ import pytest
 from autograder.course.course import Store
 from autograder.course.downloads import readings
 from tests.course.courses import Course, answer, essay, graded, read_csv
-from tests.course.platforms import download, returned, roster, worksheet, zipped
+from tests.course.platforms import download, in_march, returned, roster, worksheet, zipped
 from tests.course.terms import ZERO
 
 CELLS = [
@@ -521,13 +520,10 @@ def test_work_that_was_put_there_by_hand_is_set_aside_and_not_written_over(cours
 def test_a_worksheet_that_may_know_of_newer_work_asks_for_a_new_download(
     course, came, saved, listed, is_asked
 ):
-    def in_march(day):
-        return (datetime(2027, 3, day, tzinfo=UTC).timestamp(),) * 2
-
-    os.utime(download(course, "1.zip", {ADAS_FILE: course.right}, day=3), in_march(saved))
+    in_march(download(course, "1.zip", {ADAS_FILE: course.right}, day=3), saved)
     sheet = worksheet((*ADA, "", ""), (8, "Bob", "bob@x.org", "", ""))
     (course.root / "sheet.csv").write_text(sheet.replace("Yes,-", f'Yes,"{came}"'))
-    os.utime(course.root / "sheet.csv", in_march(listed))
+    in_march(course.root / "sheet.csv", listed)
     course.command("roster", "sheet.csv", "hw")
     quickly(course, ["ada_7"])
     asked = {

@@ -1,21 +1,19 @@
-"""Work that is not this assignment's, or not from one upload, never gets a final mark."""
+"""A download that is wrong, broken or mixed with another never gives a final mark."""
 
 import io
 import json
 import os
 import shutil
 import zipfile
-from datetime import UTC, datetime
 
 import pytest
 
 from autograder.grading.files import copy_files
-from tests.course.courses import Course, answer, essay, graded
-from tests.course.platforms import download, worksheet, zipped
+from tests.course.courses import Course, answer, graded
+from tests.course.platforms import download, in_march, worksheet, zipped
 from tests.course.terms import ZERO
 
 CELLS = [answer("one", "one = 1"), graded("test", "assert one == 1", 5)]
-LAST_WEEKS = [answer("one", "one = 'a'"), graded("test", "assert one.isalpha()", 5)]
 
 
 @pytest.fixture
@@ -23,15 +21,6 @@ def course(tmp_path):
     course = Course.ordinary(tmp_path, CELLS)
     course.press("generate_assignment")
     return course
-
-
-def standing(course):
-    """Each student's final score, or else their status."""
-    if (course.root / "downloaded").exists():
-        course.collect()
-    assert course.api().autograde("hw", "*", force=False)["success"]
-    rows = course.quick_grades().items()
-    return {who: row["status"] if row["to_do"] else float(row["score"]) for who, row in rows}
 
 
 def refusal(course, capfd):
@@ -46,123 +35,25 @@ def test_another_assignments_download_with_the_same_cells_is_held_until_it_is_de
     download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(own)})
     files = {"ada_101_6001_hw.ipynb": json.dumps(resit.notebook(name="hw"))}
     wrong = download(course, "2.zip", files)
-    assert standing(course) == {"ada_101": "review"}
+    assert course.standing() == {"ada_101": "review"}
     assert "another assignment, resit" in course.quick_grades()["ada_101"]["notes"]
     assert "Left out ada_101" in course.command("marks", "hw", "--all", ok=False)
     wrong.unlink()
-    assert standing(course) == {"ada_101": 0}
-
-
-def test_a_notebook_is_known_by_what_it_says_then_by_its_cells_and_then_by_its_name(course):
-    twin, earlier = course.another("twin", CELLS), course.another("earlier", LAST_WEEKS)
-    renamed = course.notebook()
-    renamed["metadata"]["minimr"]["assignment"] = "its-name-last-year"
-    uploads = {
-        "says-so": (twin.notebook(), "hw.ipynb", "review"),
-        "its-cells": (earlier.notebook().stripped(ids=True), "hw.ipynb", "review"),
-        "its-name": (twin.notebook().stripped(), "twin-1.ipynb", "review"),
-        "only-misnamed": (course.notebook(), "twin.ipynb", 5),
-        "stripped": (course.notebook().stripped(), "twins-work.ipynb", 5),
-        "no-such-assignment": (renamed, "hw.ipynb", 5),
-        "both": (course.notebook().write("one", "one = 2"), "mine.ipynb", 0),
-        "beside-a-blank": (course.notebook(solved=False), "mine.ipynb", "review"),
-    }
-    for who, (work, name, _) in uploads.items():
-        course.submit(who, work, name)
-    for who in ("both", "beside-a-blank"):
-        course.submit(who, twin.notebook(), "hw.ipynb")
-    assert standing(course) == {who: expected for who, (_, _, expected) in uploads.items()}
-
-
-def test_another_assignments_notebook_is_accepted_by_a_marker_or_for_the_whole_class(course):
-    draft = course.another("draft", CELLS)
-    for who in ("ada", "bob"):
-        course.submit(who, draft.notebook())
-    standing(course)
-    course.mark("ada", "test", None)  # as Resolve does
-    assert standing(course) == {"ada": 5, "bob": "review"}
-    course.configure('c.SafeGrading.also_accept = {"hw": ["draft"]}')
-    assert standing(course) == {"ada": 5, "bob": 5}
-    course.configure("c.SafeGrading.also_accept = {}")
-    assert standing(course)["bob"] == "review"
-
-
-def test_a_blank_essay_in_another_assignments_notebook_is_not_a_final_zero(tmp_path):
-    course = Course.ordinary(tmp_path, [essay("why")])
-    course.press("generate_assignment")
-    course.submit("ada", course.another("twin", [essay("why")]).notebook(solved=False))
-    assert standing(course) == {"ada": "review"}
-
-
-def test_marks_that_were_lost_are_in_doubt_if_another_file_may_have_other_answers(course):
-    right, wrong = course.notebook(), course.notebook().write("one", "one = 2")
-    blank = course.notebook(solved=False)
-    uploads = {
-        "mended-in-a-copy": (wrong, "hw_final.ipynb", right, "review"),
-        "in-another-folder": (wrong, "new/hw.ipynb", right, "review"),
-        "copy-is-broken": (wrong, "hw (1).ipynb", json.dumps(right)[:99].encode(), "review"),
-        "copy-is-zipped": (blank, "work.zip", zipped({"hw.ipynb": json.dumps(right)}), "review"),
-        "copy-is-a-tar": (wrong, "work.tar.gz", b"tar", "review"),
-        "answers-on-paper": (blank, "scan.pdf", b"%PDF", "review"),
-        "only-litter": (blank, ".DS_Store", b"", 0),
-        "lost-nothing": (right, "hw-Copy1.ipynb", wrong, 5),
-        "same-answers": (wrong, "hw-Copy1.ipynb", wrong, 0),
-        "copy-is-blank": (wrong, "hw-Copy1.ipynb", blank, 0),
-        "only-data": (wrong, "data.json", b"[", 0),
-    }
-    for who, (work, name, other, _) in uploads.items():
-        course.submit(who, work)
-        course.submit(who, other, name)
-    assert standing(course) == {who: upload[-1] for who, upload in uploads.items()}
-    notes = course.quick_grades()["in-another-folder"]["notes"]
-    assert "hw.ipynb was graded, and not new/hw.ipynb" in notes
-    (course.root / "submitted/mended-in-a-copy/hw/hw.ipynb").unlink()
-    assert standing(course)["mended-in-a-copy"] == 5
-
-
-def test_a_mark_for_an_essay_is_asked_again_when_a_second_notebook_has_another(tmp_path):
-    course = Course.ordinary(tmp_path, [essay("why")])
-    course.press("generate_assignment")
-    course.submit("ada", course.notebook())
-    standing(course)
-    course.mark("ada", "why", 2)
-    course.submit("ada", course.notebook().write("why", "Better."), "hw_final.ipynb")
-    assert standing(course) == {"ada": "review"}
-
-
-def test_an_accepted_draft_gives_way_to_the_assignments_own_notebook(course):
-    course.configure('c.SafeGrading.also_accept = {"hw": ["draft"]}')
-    draft = course.another("draft", CELLS, name="hw").notebook(name="hw")
-    course.submit("ada", draft.write("one", "one = 2"))
-    course.submit("ada", course.notebook(), "hw-1.ipynb")
-    assert standing(course) == {"ada": 5}
+    assert course.standing() == {"ada_101": 0}
 
 
 def test_deleting_the_only_download_takes_its_marks_back(course):
     only = download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())})
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
     only.unlink()
     assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
     course.collect()
     assert course.quick_grades() == {}
 
 
-def test_a_mark_is_not_final_while_its_folder_is_gone(course):
-    for who in ("ada", "bob"):
-        folder = course.submit(who, course.notebook()).parent
-    standing(course)
-    away = shutil.move(folder, course.root / "away")
-    assert standing(course) == {"ada": 5, "bob": "review"}
-    shutil.move(away, folder)
-    assert standing(course) == {"ada": 5, "bob": 5}
-    (folder / "hw.ipynb").unlink()
-    assert standing(course) == {"ada": 5, "bob": 0}
-    assert course.quick_grades()["bob"]["status"] == "missing"
-
-
 def test_no_mark_is_final_beside_a_download_that_was_cut_short(course, capfd):
     first = download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())})
-    standing(course)
+    course.standing()
     (course.archive / "2.zip").write_bytes(first.read_bytes()[:99])
     assert f"Cannot open {course.archive / '2.zip'}" in refusal(course, capfd)
     assert course.quick_grades()["ada_101"]["status"] == "ungraded"
@@ -170,7 +61,7 @@ def test_no_mark_is_final_beside_a_download_that_was_cut_short(course, capfd):
 
 def test_the_feedback_does_not_pass_for_a_newer_download(course, capfd):
     download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())})
-    standing(course)
+    course.standing()
     course.command("feedback", "hw")
     shutil.copy(course.root / "returned/hw-feedback.zip", course.archive)
     assert "hw-feedback" in refusal(course, capfd)
@@ -182,13 +73,13 @@ def test_the_date_of_an_unzipped_file_never_makes_it_the_newer_one(course, capfd
     download(course, "new.zip", second)
     assert "nothing shows for sure which is newer" in refusal(course, capfd)
     shutil.rmtree(course.archive / "old")
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
 
 
 def test_a_zip_of_downloads_is_opened_down_to_the_students_own_zips(course):
     own = zipped({"hw.ipynb": json.dumps(course.notebook())})
     download(course, "all.zip", {"1.zip": zipped({"ada_101_5001_work.zip": own})})
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
 
 
 def two_uploads(course, system):
@@ -231,7 +122,7 @@ def test_downloads_that_are_kept_apart_give_the_newest_upload_whole(course, syst
             unzip(files, course.archive / "all" / f"{9 - day}", day)
         else:
             download(course, f"all/{9 - day}.zip", files, day)
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
     collected = sorted(path.name for path in course.root.glob("submitted/*/*/*"))
     assert collected == ["final.ipynb", "helper-1.py"]
 
@@ -246,7 +137,7 @@ def test_the_dates_in_a_students_own_zip_decide_nothing(course, inside):
         os.utime(download(course, f"{day}.zip", files, day), saved)
     (course.archive / "sheet.csv").write_text(worksheet((7, "Ada", "ada@x.org", "", "")))
     os.utime(course.archive / "sheet.csv", saved)
-    assert standing(course) == {"ada_7": 5}
+    assert course.standing() == {"ada_7": 5}
 
 
 def test_a_download_that_is_named_like_a_students_file_is_still_a_download(course):
@@ -254,23 +145,23 @@ def test_a_download_that_is_named_like_a_students_file_is_still_a_download(cours
     shutil.copy(
         download(course, "CS_101_2026_hw.zip", second), course.archive / "CS_101_2026_b.zip"
     )
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
 
 
 def test_what_was_put_right_by_hand_returns_when_a_wrong_download_is_deleted(course):
     wrong = json.dumps(course.notebook().write("one", "one = 2"))
     download(course, "1.zip", {"ada_101_5001_hw.ipynb": wrong})
-    standing(course)
+    course.standing()
     for who in ("ada_101", "bob_102"):
         course.submit(who, course.notebook())
     for _ in range(2):
         files = {"ada_101_6001_other.pdf": "%PDF", "bob_102_6002_other.pdf": "%PDF"}
-        standing(course)
+        course.standing()
         other = download(course, "2.zip", files)
         assert {row["status"] for row in course.quick_grades().values()} == {"ungraded"}
-        assert standing(course) == {"ada_101": "failed", "bob_102": "failed"}
+        assert course.standing() == {"ada_101": "failed", "bob_102": "failed"}
         other.unlink()
-        assert standing(course) == {"ada_101": 5, "bob_102": 5}
+        assert course.standing() == {"ada_101": 5, "bob_102": 5}
 
 
 def test_a_collection_that_would_replace_work_filed_by_hand_changes_nothing(course):
@@ -289,7 +180,7 @@ def test_a_download_whose_collection_was_interrupted_can_be_taken_back(course, m
 
     right, wrong = course.notebook(), course.notebook().write("one", "one = 2")
     download(course, "1.zip", {"ada_101_5001_hw.ipynb": json.dumps(right)})
-    standing(course)
+    course.standing()
     names = ["ada_101_6001_hw.ipynb", "bob_102_6002_hw.ipynb"]
     other = download(course, "2.zip", dict.fromkeys(names, json.dumps(wrong)))
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
@@ -298,7 +189,7 @@ def test_a_download_whose_collection_was_interrupted_can_be_taken_back(course, m
     other.unlink()
     course.press("autograde", "ada_101")
     assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
 
 
 def test_an_old_download_that_is_unpacked_today_does_not_make_work_late_again(course, capfd):
@@ -307,7 +198,7 @@ def test_an_old_download_that_is_unpacked_today_does_not_make_work_late_again(co
     old = download(course, "old.zip", late)
     download(course, "new.zip", {"ada_101_5001_hw.ipynb": json.dumps(course.notebook())}, day=2)
     unzip(late, course.archive / "old", 9_999)
-    assert standing(course) == {"ada_101": 5}
+    assert course.standing() == {"ada_101": 5}
     old.unlink()
     assert "nothing shows for sure which is newer" in refusal(course, capfd)
 
@@ -331,24 +222,21 @@ def test_a_moodle_download_that_lost_its_newest_file_is_not_taken_for_the_older(
 def test_work_that_moodles_worksheet_does_not_show_is_not_final(course, sheet):
     download(course, "1.zip", {f"{ADAS}hw.ipynb": json.dumps(course.notebook())})
     (course.archive / "sheet.csv").write_text(sheet)
-    assert standing(course)["ada_7"] == "review"
+    assert course.standing()["ada_7"] == "review"
     assert course.quick_grades()["ada_7"]["notes"] == "sheet.csv does not show this work"
     (course.archive / "sheet.csv").write_text(worksheet(ADA))
-    assert standing(course) == {"ada_7": 5}
+    assert course.standing() == {"ada_7": 5}
 
 
 def test_work_that_was_submitted_long_after_its_upload_is_settled_by_its_time(course):
-    def in_march(path, day):
-        os.utime(path, (datetime(2027, 3, day, tzinfo=UTC).timestamp(),) * 2)
-
     files = {f"{ADAS}hw.ipynb": json.dumps(course.notebook())}
     in_march(download(course, "1.zip", files, day=1), 9)
     came = 'Yes,"Friday, 5 March 2027, 2:05 PM"'
     (course.archive / "sheet.csv").write_text(worksheet(ADA).replace("Yes,-", came))
     in_march(course.archive / "sheet.csv", 9)
-    assert standing(course) == {"ada_7": "ungraded"}
+    assert course.standing() == {"ada_7": "ungraded"}
     in_march(course.submit("ada_7", b"2027-03-05 14:05 UTC", "timestamp.txt"), 9)
-    assert standing(course) == {"ada_7": 5}
+    assert course.standing() == {"ada_7": 5}
 
 
 def test_two_people_with_one_address_each_get_their_own_mark(course):
@@ -357,18 +245,18 @@ def test_two_people_with_one_address_each_get_their_own_mark(course):
     download(course, "1.zip", {name: json.dumps(work) for name, work in files.items()})
     (course.archive / "sheet.csv").write_text(worksheet(ADA, (8, "Bob", "Ada@x.org", "", "")))
     assert set(course.quick_grades()) == {"ada_7", "bob_8"}
-    assert standing(course) == {"ada_7": 5, "bob_8": 0}
+    assert course.standing() == {"ada_7": 5, "bob_8": 0}
 
 
 def test_one_persons_work_under_two_numbers_is_refused(course, capfd):
     wrong = json.dumps(course.notebook().write("one", "one = 2"))
     other = download(course, "other.zip", {f"{ADAS}hw.ipynb": wrong})
     (course.archive / "sheet.csv").write_text(worksheet(ADA))
-    standing(course)
+    course.standing()
     right = {"Ada_21_assignsubmission_file/hw.ipynb": json.dumps(course.notebook())}
     download(course, "own.zip", right)
     (course.archive / "sheet.csv").write_text(worksheet((21, *ADA[1:])))
     assert "ada_7 has one number in" in refusal(course, capfd)
     assert course.quick_grades()["ada_7"]["status"] == "ungraded"
     other.unlink()
-    assert standing(course) == {"ada_7": 5}
+    assert course.standing() == {"ada_7": 5}
