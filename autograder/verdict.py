@@ -13,7 +13,13 @@ from autograder.trials.cluster import Cluster, OutOfTime, Stopped
 from autograder.trials.outcome import Outcome
 
 
-def mark(question: Question, bundle: bytes, cluster: Cluster, seed: str | None = None) -> Report:
+def mark(
+    question: Question,
+    bundle: bytes,
+    cluster: Cluster,
+    seed: str | None = None,
+    explaining: bool = True,
+) -> Report:
     """The report on a student's bundled functions. A `seed` adds private inputs."""
     try:
         marks = score(question, bundle, cluster, seed)
@@ -23,9 +29,9 @@ def mark(question: Question, bundle: bytes, cluster: Cluster, seed: str | None =
         return Report(question.title, 0.0, {}, Explanation(TOO_LATE.text), [TOO_LATE])
     if not marks.held:
         return Report(question.title, 0.0, {}, Explanation(marks.reason))
-    explanation, slips = (
-        explanation_of(marks.failures[0], marks.mistake) if marks.failures else (None, [])
-    )
+    explanation, slips = None, list[str]()
+    if marks.failures and explaining:
+        explanation, slips = explanation_of(marks.failures[0], marks.mistake)
     errors = [failure.error for failure in marks.failures if failure.error]
     if slip := next((failure.slip for failure in marks.failures if failure.slip), ""):
         slips.append(slip)

@@ -14,13 +14,12 @@ _DEFINITION = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
 
 @lru_cache(2_000)
 def statements(source: str) -> list[ast.stmt]:
-    """The cell's statements, but for bare strings. There are none if it is not Python."""
+    """The cell's statements. There are none if it is not Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(TransformerManager().transform_cell(source)).body
+            return ast.parse(TransformerManager().transform_cell(source)).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-    return [s for s in body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
 
 
 def with_additions(instructors: str, students: str) -> str:
@@ -70,12 +69,6 @@ def functions_in(source: str) -> set[str]:
     return set(map("".join, re.findall(r"(?m)^(?:def|class) +(\w+)|^(\w+) *= *lambda\b", source)))
 
 
-def parameters_of(source: str) -> dict[str, int]:
-    """How many positional parameters each of the cell's functions has."""
-    functions = [each for each in statements(source) if isinstance(each, ast.FunctionDef)]
-    return {function.name: len(function.args.args) for function in functions}
-
-
 def needed_for(names: set[str], sources: list[str]) -> set[str]:
     """The names, and all that is used to define or fill them in these cells, at any depth.
 
@@ -100,10 +93,21 @@ def only_defines(source: str) -> bool:
     return all(isinstance(statement, _DEFINITION) for statement in statements(source))
 
 
-def assigned_in(source: str) -> set[str]:
-    """The variables to which a cell gives a value with `=`, outside any loop or function."""
-    assignments = [each for each in statements(source) if isinstance(each, ast.Assign)]
-    return {name for assignment in assignments for name in _defines(assignment)}
+def values_shown(source: str) -> set[str]:
+    """The expressions that a cell shows or prints, and the numbers in its comments and sentences.
+
+    >>> sorted(values_shown("len(a)\\nprint(b, 'or 7')  # 8"))
+    ["'or 7'", '7', '8', 'b', 'len(a)']
+    """
+    outside = [each for each in statements(source) if not isinstance(each, _DEFINITION)]
+    shown = set[str]()
+    for node in (node for statement in outside for node in ast.walk(statement)):
+        match node:
+            case ast.Expr(ast.Call(ast.Name("print" | "display"), arguments)):
+                shown.update(map(ast.unparse, arguments))
+            case ast.Expr(value) | ast.FormattedValue(value):
+                shown.add(ast.unparse(value))
+    return shown | set(re.findall(r"-?\d+(?:\.\d+)?", " ".join(prose_in(source))))
 
 
 def written_twice(source: str) -> set[str]:

@@ -99,6 +99,10 @@ class Placed:
         return self.slot is None or self.cell is not self.slot.cell
 
     @property
+    def as_released(self) -> Cell:
+        return self.slot.cell if self.slot else Cell("code", "")
+
+    @property
     def role(self) -> Role | None:
         return self.slot.role if self.slot else None
 

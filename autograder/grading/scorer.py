@@ -29,7 +29,7 @@ from autograder.questions import Question
 from autograder.report import NOT_ANSWERED, Explanation, Report
 from autograder.sandbox.cells import CellResult
 from autograder.sandbox.confinement import Confinement, NewSandbox
-from autograder.sandbox.protocol import Failure, Workspace
+from autograder.sandbox.protocol import Failure, Halt, Workspace
 from autograder.trials.cluster import Cluster
 from autograder.verdict import mark
 
@@ -55,6 +55,13 @@ class Graded:
     @property
     def rebuilt(self) -> Rebuilt:
         return self.chosen.rebuilt
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether something was not run to its end, because the time on the clock was up."""
+        errors = [e for cell in (*self.shown.values(), *self.counted.values()) for e in cell.errors]
+        errors += [error for report in self.reports.values() for error in report.errors]
+        return any(error.kind == Halt.LATE for error in errors)
 
     def failures_of_the_answer(self, test: int) -> list[Failure]:
         above = [n for n in self.shown if n < test and self.rebuilt.cells[n].role == Role.ANSWER]

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.grading.assignment import Assignment, Role, Settings, Template
-from autograder.grading.choice import Chosen, choose_notebook
+from autograder.grading.choice import choose_notebook
 from autograder.grading.doubts import Doubt, Upload, find_doubts
 from autograder.grading.files import (
     SECRET,
@@ -32,10 +32,14 @@ from autograder.grading.files import (
 )
 from autograder.grading.graded_notebook import graded_notebook
 from autograder.grading.pace import Pace
+from autograder.grading.rebuild import Placed, Rebuilt
 from autograder.grading.record import NO_ANSWER, Record
 from autograder.grading.rubric import wording
 from autograder.grading.scorer import Graded, scorer
 from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
+from autograder.verdict import mark
+
+CELLS_TO_REGRADE = 20  # another reading of a notebook may take as long as so many cells may
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,15 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
 
     regraded: dict[tuple[object, ...], Graded] = {}
 
-    def regrade(number: int, first: Graded, version: Chosen) -> Graded:
-        code = (number, *(placed.cell.source for placed in version.rebuilt.cells))
+    def regrade(number: int, first: Graded, cells: list[Placed]) -> Graded:
+        code = (number, *(placed.cell.source for placed in cells))
         if code not in regraded:
-            with scorer(assignment, replace(settings, seconds_in_all=pace.share()), new) as again:
+            seconds = min(pace.share(), CELLS_TO_REGRADE * settings.timeout)
+            with scorer(assignment, replace(settings, seconds_in_all=seconds), new) as again:
                 again.only = {each.title for each in first.reports.values() if not each.passed}
-                regraded[code] = again.grade([*notebooks[:number], version])[number]
+                again.mark = partial(mark, explaining=False)
+                reading = replace(first.chosen, rebuilt=Rebuilt(cells))
+                regraded[code] = again.grade([*notebooks[:number], reading])[number]
         return regraded[code]
 
     with scorer(assignment, settings, new) as scoring:

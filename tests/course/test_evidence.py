@@ -65,8 +65,9 @@ SCRATCH = [
     "# to do",
     "import os\nos.getcwd()",
     "r = twice(1)\nprint(r)",
+    "def show(x):\n    print(x)",
+    "def pairs(k, v):\n    yield v, k",
 ]
-SPARE_VARIABLE = "an answer may have another name (r)"
 
 
 def new_course(folder):
@@ -262,10 +263,7 @@ def test_an_ordinary_class_has_no_doubt_at_all(tmp_path):
             )
     course.press("autograde", "*")
     rows = course.quick_grades()
-    # Only t2 asks for a value, and nobody can tell a spare variable from a misnamed answer to it.
-    for row in (each for each in rows.values() if each["status"] != "graded"):
-        assert row["notes"] == SPARE_VARIABLE
-        assert "t2" in row["to_do"] and "t1" not in row["to_do"] and "t3" not in row["to_do"]
+    assert [row["notes"] for row in rows.values() if row["status"] != "graded"] == []
     assert {row["score"] for row in rows.values()} >= {"0.0", "1.0", "2.0"}
 
 
@@ -316,17 +314,21 @@ def test_an_answer_under_another_name_or_in_a_tools_folder_is_looked_at(small):
     assert rows["passed-over"]["status"] == "review"
 
 
-def test_a_blank_is_sure_only_if_no_added_cell_works_on_its_data(tmp_path):
+def test_a_blank_is_sure_only_if_no_added_cell_shows_its_answer(tmp_path):
     cells = [
         locked("data", "words = ['a']"),
         answer("n", "n = len(words)"),
-        graded("t", "assert n"),
+        graded("t", "assert n == 1"),
     ]
     course = Course.ordinary(tmp_path, cells)
     course.press("generate_assignment")
     course.submit("answered", course.notebook(solved=False).add("len(words)"))
-    course.submit("played", course.notebook(solved=False).add("len('abc')"))
-    assert course.standing() == {"answered": "review", "played": 0}
+    course.submit("printed", course.notebook(solved=False).add("print(f'{len(words)} word')"))
+    course.submit("said", course.notebook(solved=False).add("# There is 1 word."))
+    course.submit("played", course.notebook(solved=False).add("m = len('abc')\nwords"))
+    course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 300)))))
+    in_doubt = dict.fromkeys(["answered", "printed", "said", "much"], "review")
+    assert course.standing() == in_doubt | {"played": 0}
 
 
 def test_a_loss_is_sure_only_if_the_rest_of_the_notebook_has_no_part_in_it(tmp_path):
