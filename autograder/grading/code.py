@@ -93,6 +93,30 @@ def only_defines(source: str) -> bool:
     return all(isinstance(statement, _DEFINITION) for statement in statements(source))
 
 
+def only_for(names: set[str], source: str) -> str:
+    """The cell with just its definitions, and the statements that write to one of the names."""
+    kept = [s for s in statements(source) if isinstance(s, _DEFINITION) or _writes_to(s) & names]
+    return "\n".join(map(ast.unparse, kept))
+
+
+def never_runs(source: str, released: str, mentioned: str) -> bool:
+    """Whether a function that the student wrote has a part that cannot run to its end.
+
+    That is what is left of a stub, a line after a `return`, or a method that is not `mentioned`.
+    """
+    stubs = set(map(ast.dump, statements(released)))
+    own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
+    blocks = [getattr(node, "body", None) for each in own for node in ast.walk(each)]
+    early = [line for block in blocks if isinstance(block, list) for line in block[:-1]]
+    text = "\n".join(map(ast.unparse, own))
+    methods = re.findall(r"(?m)^ +def (?!__|cleanup)(\w+)", text)
+    return (
+        "raise NotImplementedError" in text
+        or any(isinstance(line, ast.Return | ast.Raise) for line in early)
+        or any(not re.search(rf"(?<!def )\b{name}\b", mentioned) for name in methods)
+    )
+
+
 def values_shown(source: str) -> set[str]:
     """The expressions that a cell shows or prints, and the numbers in its comments and sentences.
 
@@ -103,10 +127,11 @@ def values_shown(source: str) -> set[str]:
     shown = set[str]()
     for node in (node for statement in outside for node in ast.walk(statement)):
         match node:
-            case ast.Expr(ast.Call(ast.Name("print" | "display"), arguments)):
+            case ast.Call(ast.Name("print" | "display"), arguments):
                 shown.update(map(ast.unparse, arguments))
             case ast.Expr(value) | ast.FormattedValue(value):
                 shown.add(ast.unparse(value))
+    shown = {each for each in shown if not each.startswith(("print(", "display("))}
     return shown | set(re.findall(r"-?\d+(?:\.\d+)?", " ".join(prose_in(source))))
 
 

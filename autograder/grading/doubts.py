@@ -16,6 +16,7 @@ from autograder.grading.code import (
     free_names,
     functions_in,
     imported_by,
+    never_runs,
     own_names,
     prose_in,
     spelt_out,
@@ -39,7 +40,7 @@ PURE = {
     *("functools", "heapq", "itertools", "json", "math", "operator", "pprint", "random", "re"),
     *("statistics", "string", "typing", "minimr", "autograder", "networkx", "numpy"),
 }
-MOST_STAND_INS = 200
+MOST_REPLAYS = 200
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
@@ -58,6 +59,10 @@ class Doubt(NamedTuple):
 
 
 _TOO_MUCH = Doubt("the notebook has more code than could be tried as the answer")
+
+
+def _about(names: set[str], reason: str) -> Doubt:
+    return Doubt(reason, ", ".join(sorted(names)))
 
 
 class Upload:
@@ -136,10 +141,15 @@ class _Loss:
             is_text = cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER)
             if is_text or (is_needed and _is_unanswered(placed) and _new_prose(placed)):
                 yield Doubt("the student added text that could be an answer")
-            if names := self._misplaced(placed) | (self._lacking(placed) if is_needed else set()):
-                yield Doubt("an answer may be outside its cell", ", ".join(sorted(names)))
-            if names := self._written_twice(placed, is_needed):
-                yield Doubt("a part of the answer is written twice", ", ".join(sorted(names)))
+            if names := self._misplaced(placed):
+                yield _about(names, "a needed name is defined or changed outside its own cell")
+        for placed in (each for each in self.needs.cells.values() if each.students_own):
+            if names := self._lacking(placed):
+                yield _about(names, "the answer's cell does not define what is asked for")
+            if names := self._written_twice(placed):
+                yield _about(names, "a part of the answer is written twice, perhaps in a comment")
+            if never_runs(placed.cell.source, placed.as_released.source, self.needs.text):
+                yield Doubt("a part of the answer can never run, or still has the stub in it")
         for placed in (each for each in self.needs.code.values() if each.students_own):
             if placed.copy_of:
                 yield Doubt("the student changed a locked cell", placed.copy_of.name)
@@ -159,13 +169,13 @@ class _Loss:
             return set()
         return (placed.names & self.needs.read) - defined_in(placed.cell.source)
 
-    def _written_twice(self, placed: Placed, is_needed: bool) -> set[str]:
+    def _written_twice(self, placed: Placed) -> set[str]:
         """What the answer needs from this cell, if the student defines or fills it again."""
         needs, source = self.needs, placed.cell.source
         needed = (functions_in(source) & needs.used) | (own_names(source) & needs.names)
         others = [each for each in needs.code.values() if each.students_own and each is not placed]
         again = {name for each in others for name in spelt_out(each.cell.source)} - needs.released
-        return (needed & again) | (written_twice(source) & needs.used) if is_needed else set()
+        return (needed & again) | (written_twice(source) & needs.used)
 
     # The student saw the loss, or nothing was odd.
 
@@ -197,7 +207,7 @@ class _Loss:
         for source in own + self.upload.modules:
             imported = imported_by(source)
             if used := ((free_names(source) | imported) & ways_out) | (imported - packages):
-                yield Doubt("the answer reaches outside the notebook", ", ".join(sorted(used)))
+                yield _about(used, "the answer reaches outside the notebook")
 
     def _errors(self, numbers: set[int]) -> list[Failure]:
         """The errors in these cells. Students' code could carry a hidden test out in one."""
@@ -234,13 +244,12 @@ class _Loss:
         passed = [notebook[n] for n, report in self.graded.reports.items() if report.passed]
         proved = {name for test in passed for name in names_tested(test)}
         cells, tests = list(notebook), dict[int, Doubt]()
-        for stand_ins in self.needs.stand_ins(proved):
-            if len(tests) == MOST_STAND_INS:
+        for special, replay in self.needs.replays(proved):
+            if len(tests) == MOST_REPLAYS:
                 yield _TOO_MUCH
                 return
-            cells += self.needs.once_more(stand_ins)
-            names = ", ".join(stand_ins.values())[:200]
-            tests[len(cells) - 1] = Doubt("an answer may have another name", names)
+            cells += replay
+            tests[len(cells) - 1] = Doubt("it does better when read in another way", special)
         if tests:
             yield from self._tried(regrade(cells), tests)
 

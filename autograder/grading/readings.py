@@ -11,18 +11,18 @@ from autograder.grading.code import (
     functions_in,
     needed_for,
     only_defines,
+    only_for,
     own_names,
     values_shown,
 )
 from autograder.grading.rebuild import Placed
 
-StandIns = dict[str, str]  # for a name that the test asks for, an expression of the student's
-
 
 class Needs:
     """The `names` that a test depends on, and the `cells` that define them or are meant to.
 
-    `code` has all cells of code but the tests. `used` has the names that any answer relies on.
+    `code` has all cells of code but the tests. `used` has the names that any answer relies on,
+    and `text` all that is written in the notebook, hidden tests included.
     """
 
     def __init__(self, notebook: list[Placed], number: int) -> None:
@@ -41,6 +41,7 @@ class Needs:
         others = [placed.names for n, placed in self.code.items() if n not in self.cells]
         sources = [placed.cell.source for placed in self.code.values()]
         self.used = needed_for(self.read.union(*others), sources)
+        self.text = "\n".join(sources + [each.slot.full_source for each in notebook if each.slot])
 
     def _further_cells(self) -> dict[int, Placed]:
         return {
@@ -50,7 +51,7 @@ class Needs:
         }
 
     def alone(self) -> list[Placed]:
-        """The notebook without the student's scratch code, and the answers that may interfere."""
+        """The notebook without the scratch code, and the answers and tests that may interfere."""
         cells = list(self.notebook)
         for number, placed in self.code.items():
             is_wanted = placed.names & self.names or only_defines(placed.cell.source)
@@ -61,26 +62,51 @@ class Needs:
         for number, placed in self.code.items():
             if defined_in(placed.cell.source) & lacking:
                 cells[number] = placed
+        own = {name for each in self.cells.values() for name in own_names(each.cell.source)}
+        for number, placed in enumerate(self.notebook[: self.number]):
+            source = placed.slot.full_source if placed.slot and placed.role == Role.TEST else ""
+            defines = defined_in(source)
+            if (defines | free_names(source)) & own & self.names and not defines & lacking:
+                cells[number] = _added("")
         return cells
 
-    def stand_ins(self, proved: set[str]) -> Iterator[StandIns]:
-        """Each way to put the student's spare functions and values in place of what is asked for.
+    def replays(self, proved: set[str]) -> Iterator[tuple[str, list[Placed]]]:
+        """Ways to run the test once more after the notebook, each with what is special about it."""
+        test = self.notebook[self.number]
+        above = [placed for n, placed in sorted(self.cells.items()) if n < self.number]
+        written = [placed.cell.source for placed in above if placed.students_own]
+        below = [p.cell.source for n, p in self.code.items() if n > self.number and p.students_own]
+        if any(free_names(later) & own_names(answer) for later in below for answer in written):
+            yield "the test last", [test]
+        if not all(map(only_defines, written)):
+            given = [placed for placed in above if not placed.students_own]
+            bare = [_added(only_for(self.used, placed.cell.source)) for placed in above]
+            yield "the given data made anew", [*above, *given, test]
+            yield "only the lines that work out the answer", [*bare, *given, test]
+        for stand_ins in self._stand_ins(proved):
+            binding = _added("\n".join(stand_ins))
+            cells = [each for placed in [*above, test] for each in (binding, placed)]
+            yield ", ".join(stand_ins)[:200], cells
+
+    def _stand_ins(self, proved: set[str]) -> Iterator[list[str]]:
+        """Each way to put the student's spare functions and values in the place of needed ones.
 
         Names that another test has `proved` right need none, unless this test reads them too.
         """
-        functions, values, given = set[str](), set[str](), set[str]()
+        functions, values, known = set[str](), set[str](), set[str]()
         for placed in self.code.values():
             source, released = placed.cell.source, placed.as_released.source
             model = placed.slot.model.source if placed.slot and placed.slot.model else ""
-            given |= functions_in(released) | functions_in(model)
+            known |= functions_in(source) | functions_in(released) | functions_in(model)
             functions |= functions_in(source) - functions_in(released)
             values |= own_names(source) - own_names(released)
             values |= values_shown(source) - values_shown(released)
-        names = sorted(self._asked_for() - (proved - self.tested))
-        spare = [sorted((functions if name in given else values) - self.used) for name in names]
-        for chosen in product(*([None, *each] for each in spare)):
-            if any(chosen):
-                yield {name: other for name, other in zip(names, chosen, strict=True) if other}
+        helpers = functions & needed_for(self.tested, [p.cell.source for p in self.cells.values()])
+        options = []
+        for name in sorted((self._asked_for() | helpers) - (proved - self.tested)):
+            spare = (functions if name in known else values) - self.used
+            options.append(["", *(f"{name} = {other}" for other in sorted(spare))])
+        yield from (list(filter(None, chosen)) for chosen in product(*options) if any(chosen))
 
     def _asked_for(self) -> set[str]:
         """The needed names that it is the student's task to define."""
@@ -90,12 +116,10 @@ class Needs:
         given = [defined_in(placed.as_released.source) for placed in self.notebook]
         return (asked & self.read) | self.tested.difference(dir(builtins), *given)
 
-    def once_more(self, stand_ins: StandIns) -> list[Placed]:
-        """Cells to run after the notebook: those that lead to the test, with these in place."""
-        binding = "\n".join(f"{name} = {other}" for name, other in stand_ins.items())
-        numbers = [n for n in sorted(self.cells) if n < self.number] + [self.number]
-        return [each for n in numbers for each in (Placed(Cell("code", binding)), self.notebook[n])]
-
 
 def names_tested(test: Placed) -> set[str]:
     return free_names(test.slot.full_source if test.slot else "")
+
+
+def _added(source: str) -> Placed:
+    return Placed(Cell("code", source))

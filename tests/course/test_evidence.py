@@ -435,3 +435,36 @@ def test_with_the_handout_and_the_exchange_there_is_one_copy(small, tmp_path_fac
     small.press("collect")
     small.standing()
     assert small.quick_grades()["ada"]["test"] == "1.0"
+
+
+def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
+    hidden = "### BEGIN HIDDEN TESTS\nfor n in (1, 9):\n    assert one() < 2\n### END HIDDEN TESTS"
+    cells = [
+        locked("data", "rows = [3, 1]"),
+        SMALL[0],
+        graded("t1", f"assert one() == 1\n{hidden}"),
+    ]
+    cells += [answer("top", "top = [max(rows)]"), graded("t2", "assert list(top) == [max(rows)]")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    with_a_helper = "def make(): return 2\ndef one(): return make()"
+    in_a_class = "class Maker:\n    def make(self): return 2\n{}\ndef one(): return Maker().make()"
+    doubtful = {
+        "overwritten": ("def one(): return 1", "top = [rows[n]]", "n = 0"),
+        "took-the-data": (None, "top = [rows.pop(0)]", ""),
+        "used-up": (None, "top = filter((3).__eq__, rows)\nprint(list(top))", ""),
+        "only-printed": (None, "top = print([3])", ""),
+        "below-the-stub": ("def one():\n    raise NotImplementedError()\n    return 1", None, ""),
+        "second-return": ("def one():\n    return 2\n    return 1", None, ""),
+        "second-helper": (with_a_helper, None, "def make2(): return 1"),
+        "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
+    }
+    sure = {"wrong": (with_a_helper, "top = [min(rows)]\nprint(top)", "def spare(): return 5")}
+    for who, (one, top, scratch) in (doubtful | sure).items():
+        work = course.notebook()
+        for name, source in (("one", one), ("top", top)):
+            work = work.write(name, source) if source else work
+        course.submit(who, work.add(scratch, 1))
+    patched = course.notebook().write("one", in_a_class.format(""))
+    course.submit("patched", patched.add("Maker.make = lambda self: 1", 3))
+    assert course.standing() == dict.fromkeys([*doubtful, "patched"], "review") | {"wrong": 0}
