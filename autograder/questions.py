@@ -1,5 +1,6 @@
 """What an instructor writes: inputs, a sequential oracle, and the mistakes worth naming."""
 
+import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
@@ -61,12 +62,20 @@ class Case:
 
         with authors_code(function, context):
             wanted = wanted_params(function, len(arguments), self.params)
-            result = function(*snapshot(arguments), **snapshot(wanted))
+            arguments_copied, wanted = _copy_of((arguments, wanted))
+            result = function(*arguments_copied, **wanted)
             return list(result) if isinstance(result, Iterator) else result
 
     def __repr__(self) -> str:
         params = "".join(f", {name}={value!r}" for name, value in self.params.items())
         return f"Case({self.data!r}{params})"
+
+
+def _copy_of(data: Any) -> Any:
+    try:
+        return pickle.loads(pickle.dumps(data))  # which is by far the quickest way
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return snapshot(data)
 
 
 Generator = Callable[[Random, int], Case]

@@ -32,6 +32,7 @@ from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
 from autograder.sandbox.landlock import readable
 from autograder.sandbox.protocol import Limit, Workspace
 from minimr.runtime.errors import InputError
+from minimr.runtime.runners import collecting_less_often
 
 
 def autograde(course: Course, workers: int, settings: Settings) -> None:
@@ -47,7 +48,7 @@ def autograde(course: Course, workers: int, settings: Settings) -> None:
     forget_questions()  # the Formgrader lives on while they are edited
     # nbgrader's way of adding a submission draws warnings from SQLAlchemy, and is harmless.
     warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader.api")
-    with course.locked(), course.gradebook() as gradebook:
+    with course.locked(), course.gradebook() as gradebook, collecting_less_often():
         course.seed(create=True)
         grader = _ClassGrader(course, gradebook, settings)
         grader.grade(chosen, workers)

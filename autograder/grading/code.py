@@ -171,6 +171,7 @@ def imported_by(source: str) -> set[str]:
     return {module.partition(".")[0] for module in modules}
 
 
+@lru_cache(20_000)
 def _defines(node: ast.AST) -> set[str]:
     match node:
         case ast.Import(names=names) | ast.ImportFrom(names=names):

@@ -16,59 +16,62 @@ from autograder.grading.scorer import Graded
 from autograder.report import Report
 from autograder.sandbox.cells import MOST_DISPLAYS, NOTHING, CellResult
 
+Node = dict[str, Any]  # nbformat's own functions would check each against its schema, which is slow
+
 
 def graded_notebook(template: Template, graded: Graded, record: Record) -> Any:
     """The rebuilt notebook, with its outputs, each test's report, and the record."""
     cells = _banner(record)
     for number, placed in enumerate(graded.rebuilt.cells):
-        node = _node(placed)
-        node.id = f"cell-{number}"
-        if node.cell_type == "code":
+        node = _node(placed) | {"id": f"cell-{number}"}
+        if node["cell_type"] == "code":
             result = graded.shown.get(number, NOTHING)
-            node.outputs = _outputs(placed, result, graded.reports.get(number))
+            node["outputs"] = _outputs(placed, result, graded.reports.get(number))
         cells.append(node)
     metadata = template.metadata | {"minimr": record.as_metadata()}
-    return v4.new_notebook(cells=cells, metadata=from_dict(metadata))
+    return from_dict(v4.new_notebook() | {"cells": cells, "metadata": metadata})
 
 
-def _banner(record: Record) -> list[Any]:
-    if not record.notes:
-        return []
+def _banner(record: Record) -> list[Node]:
     heading = "Not graded" if record.status == "failed" else "Notes from grading"
     text = f"<b>{heading}:</b> {escape('; '.join(record.notes))}."
-    return [v4.new_markdown_cell(one_block(text), id="notes")]
+    return [_markdown_cell(one_block(text), {}) | {"id": "notes"}] if record.notes else []
 
 
-def _node(placed: Placed) -> Any:
+def _markdown_cell(source: str, metadata: Node) -> Node:
+    return {"cell_type": "markdown", "source": source, "metadata": metadata}
+
+
+def _node(placed: Placed) -> Node:
     cell, slot = placed.cell, placed.slot
     metadata = dict(slot.metadata) if slot else {}
     if cell.kind == "code" and placed.copy_of:
         heading = "<i>The student's version of the next cell, which has been put back:</i>"
-        node = v4.new_markdown_cell(one_block(f"{heading}<pre>{escape(cell.source)}</pre>"))
-    elif cell.kind == "code":
-        node = v4.new_code_cell(cell.source)
-    elif slot and not placed.students_own:
-        node = v4.new_markdown_cell(slot.full_source)
-        node.update(from_dict({"attachments": cell.images} if cell.images else {}))
-        if slot.has_secret:  # the marker sees the mark scheme, and feedback puts this text back
-            metadata["minimr"] = {"released": cell.source}
-    else:
-        node = v4.new_markdown_cell(markdown(cell))
-    node.metadata = from_dict(metadata)
-    return node
+        return _markdown_cell(one_block(f"{heading}<pre>{escape(cell.source)}</pre>"), metadata)
+    if cell.kind == "code":
+        code = {"cell_type": "code", "source": cell.source, "execution_count": None}
+        return code | {"metadata": metadata}
+    if not slot or placed.students_own:
+        return _markdown_cell(markdown(cell), metadata)
+    if slot.has_secret:  # the marker sees the mark scheme, and feedback puts this text back
+        metadata["minimr"] = {"released": cell.source}
+    pictures = {"attachments": cell.images} if cell.images else {}
+    return _markdown_cell(slot.full_source, metadata) | pictures
 
 
-def _outputs(placed: Placed, result: CellResult, report: Report | None) -> list[Any]:
+def _outputs(placed: Placed, result: CellResult, report: Report | None) -> list[Node]:
     text = result.printed
     if not report:  # a report has the error in it
         text += result.complaints + "\n".join(failure.text for failure in result.failures)
-    outputs = [v4.new_output("stream", name="stdout", text=text)] if text else []
+    printed: list[Node] = (
+        [{"output_type": "stream", "name": "stdout", "text": text}] if text else []
+    )
     displays = [each.for_a_notebook() for each in result.displays[:MOST_DISPLAYS]]
     if report:
         displays.append({"text/html": report._repr_html_(), "text/plain": str(report)})
     elif placed.students_own and not any("text/plain" not in shown for shown in displays):
         displays += [{"text/html": saved_output(s)} for s in _worth_keeping(placed, result)]
-    return outputs + [v4.new_output("display_data", shown) for shown in displays]
+    return printed + [{"output_type": "display_data", "data": d, "metadata": {}} for d in displays]
 
 
 def _worth_keeping(placed: Placed, result: CellResult) -> list[dict[str, Any]]:

@@ -17,6 +17,8 @@ from autograder.grading.code import (
 )
 from autograder.grading.rebuild import Placed
 
+_LEFT_OUT = Placed(Cell("code", "pass"))  # so that the other cells keep their numbers
+
 
 class Needs:
     """The `names` that a test depends on, and the `cells` that define them or are meant to.
@@ -56,7 +58,7 @@ class Needs:
         for number, placed in self.code.items():
             is_wanted = placed.names & self.names or only_defines(placed.cell.source)
             if placed.students_own and not (placed.role == Role.ANSWER and is_wanted):
-                cells[number] = Placed(placed.as_released, placed.slot)
+                cells[number] = Placed(placed.slot.cell, placed.slot) if placed.slot else _LEFT_OUT
         defined = [defined_in(cells[number].cell.source) for number in self.code]
         lacking = self.names.difference(dir(builtins), *defined)
         for number, placed in self.code.items():
@@ -67,7 +69,7 @@ class Needs:
             source = placed.slot.full_source if placed.slot and placed.role == Role.TEST else ""
             defines = defined_in(source)
             if (defines | free_names(source)) & own & self.names and not defines & lacking:
-                cells[number] = _added("")
+                cells[number] = _LEFT_OUT
         return cells
 
     def replays(self, proved: set[str]) -> Iterator[tuple[str, list[Placed]]]:

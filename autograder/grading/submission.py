@@ -38,6 +38,7 @@ from autograder.grading.rubric import wording
 from autograder.grading.scorer import Graded, scorer
 from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
 from autograder.verdict import mark
+from minimr.runtime.runners import collecting_less_often
 
 CELLS_TO_REGRADE = 20  # another reading of a notebook may take as long as so many cells may
 
@@ -86,7 +87,7 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
             seconds = min(pace.share(), CELLS_TO_REGRADE * settings.timeout)
             with scorer(assignment, replace(settings, seconds_in_all=seconds), new) as again:
                 again.only = {each.title for each in first.reports.values() if not each.passed}
-                again.mark = partial(mark, explaining=False)
+                again.mark, again.known = partial(mark, explaining=False), dict(scoring.known)
                 reading = replace(first.chosen, rebuilt=Rebuilt(cells))
                 regraded[code] = again.grade([*notebooks[:number], reading])[number]
         return regraded[code]
@@ -202,7 +203,8 @@ def grade_all(due: list[Submission], workers: int) -> Generator[tuple[Submission
 
 def _grade(submission: Submission, new: NewSandbox) -> Grading:
     try:
-        return grade_submission(submission, new)
+        with collecting_less_often():
+            return grade_submission(submission, new)
     except OSError:  # a full disk, say, which would be the same for everyone
         raise
     except Exception:

@@ -9,7 +9,7 @@ import pickle
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -101,8 +101,7 @@ class _Deserialiser(pickle.Unpickler):
 _held: list[Opened] = []
 
 
-@dataclass(frozen=True)
-class Orders:
+class Orders(NamedTuple):
     """How to run the student's functions in one trial."""
 
     roles: tuple[str, ...]  # what each of them is
@@ -131,9 +130,18 @@ def opened() -> Opened:
 def answer(orders: Orders) -> Functions:
     """The functions for one task. Unless memory is shared, their globals are new."""
     if orders.edit is not None:
-        given = _editor(opened()).functions(orders.edit)
-    else:
-        given = opened().functions if orders.memory == "shared" else opened().fresh()
+        return _by_role(_editor(opened()).functions(orders.edit), orders)
+    if orders.memory == "shared":
+        return _shared(opened(), orders)
+    return _by_role(opened().fresh(), orders)
+
+
+@lru_cache(20)
+def _shared(held: Opened, orders: Orders) -> Functions:
+    return _by_role(held.functions, orders)
+
+
+def _by_role(given: list[Any], orders: Orders) -> Functions:
     named = dict(zip(reversed(orders.roles), reversed(given), strict=False))
     if "compute" in named:
         return Functions(
@@ -170,13 +178,13 @@ def merged(buckets: list[Groups], order: str) -> Groups:
     for bucket in buckets:
         for key, values in bucket.items():
             groups.setdefault(key, []).extend(values)
-    rng = Random(len(groups))
-    for values in groups.values():
-        if order == "reversed":
-            values.reverse()
-        elif order == "shuffled":
+    rng = Random(len(groups)) if order == "shuffled" else None  # seeding is slow
+    for values in groups.values() if order != "natural" else ():
+        if rng:
             rng.shuffle(values)
-        elif order in ("ascending", "descending"):
+        elif order == "reversed":
+            values.reverse()
+        else:
             values.sort(key=_rank, reverse=order == "descending")
     return groups
 
@@ -206,6 +214,7 @@ class Load:
 
     def perform(self) -> None:
         _editor.cache_clear()
+        _shared.cache_clear()
         _held[:] = [Opened(self.bundle)]
 
 

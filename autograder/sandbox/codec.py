@@ -36,11 +36,11 @@ class Foreign:
 
 
 def encode(value: Any) -> bytes:
-    return json.dumps(_tagged(value), check_circular=False).encode()
+    return _ENCODER.encode(_tagged(value)).encode()
 
 
 def decode(data: bytes) -> Any:
-    return json.loads(data, object_hook=_untagged)
+    return _DECODER.decode(data.decode())
 
 
 def _tagged(value: Any) -> Any:
@@ -85,6 +85,10 @@ _BUILDERS: dict[str, Any] = {
 def _untagged(tagged: dict[str, Any]) -> Any:
     ((tag, content),) = tagged.items()
     return _BUILDERS[tag](content)
+
+
+_ENCODER = json.JSONEncoder(check_circular=False)
+_DECODER = json.JSONDecoder(object_hook=_untagged)
 
 
 @cache

@@ -1,14 +1,11 @@
 """Starting sandboxes quickly, as copies of a Python that is ready. This needs Linux."""
 
-import gc
 import os
 import socket
 import subprocess
-from contextlib import suppress
 from functools import partial
-from importlib import import_module
 
-from autograder.sandbox import server
+from autograder.sandbox import landlock, server
 from autograder.sandbox.process import (
     Process,
     clean_environment,
@@ -57,26 +54,10 @@ class ForkServer:
 
 # The far end of a `ForkServer`. Sent two pipes, it starts a copy; sent a copy's id, it ends it.
 
-# What nearly every copy would import for itself.
-_PRELOADED = (
-    "autograder.sandbox.cells",
-    "autograder.sandbox.jobs",
-    "autograder.sandbox.programs",
-    "autograder.sandbox.landlock",
-    "autograder.inputs",
-    "minimr.algorithms",
-    "py_landlock",
-    "pyseccomp",
-)
-
 
 def main() -> None:
-    for module in _PRELOADED:
-        with suppress(ImportError, OSError, RuntimeError):  # the copy that needs it will say so
-            import_module(module)
-    gc.freeze()  # else each copy's collector would touch, and so copy, every page of memory
-    gc.set_threshold(20_000)
-
+    landlock.is_available()  # which imports what confining needs
+    server.preload()
     line, copies = socket.socket(fileno=os.dup(0)), set()
     try:
         while True:

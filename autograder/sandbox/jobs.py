@@ -34,6 +34,8 @@ from minimr.runtime.trace import Call, Log
 from minimr.runtime.vocabulary import Function, Groups, Output, Pair, Params, Runner
 from minimr.runtime.wrappers import Wrapper
 
+_NUMBERS = int, float, Real, Decimal  # the first two are quicker to tell
+
 
 class Link(NamedTuple):
     """One job of a chain. Records that go from one job to the next are serialised, one by one."""
@@ -153,7 +155,7 @@ def _arriving(attempt: Attempt, buckets: list[Groups], orders: Orders) -> Groups
 
 
 def _numbers(counters: dict[Any, Any]) -> dict[Any, Any]:
-    return {name: count for name, count in counters.items() if isinstance(count, Real | Decimal)}
+    return {name: count for name, count in counters.items() if isinstance(count, _NUMBERS)}
 
 
 def _size(pairs: list[Pair]) -> int:
@@ -346,10 +348,10 @@ class RunRounds:
     rounds: list[WholeRound]
 
     def perform(self) -> list[RoundDone]:
+        random.seed(0)  # so that a regrade repeats exactly
         return [self._run(each) for each in self.rounds]
 
     def _run(self, whole: WholeRound) -> RoundDone:
-        random.seed(0)  # so that a regrade repeats exactly
         records, params = pickle.loads(whole.records), pickle.loads(whole.params)
         runner_for = partial(_InThisSandbox, whole.orders)
         output, counters = run_jobs(records, self.shapes, params, whole.orders, runner_for)

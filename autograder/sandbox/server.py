@@ -1,5 +1,6 @@
 """The far end of a `ProcessSandbox`: a loop that performs requests, with limits on itself."""
 
+import gc
 import io
 import os
 import pickle
@@ -8,7 +9,7 @@ import sys
 import threading
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from typing import Any, BinaryIO
 
 from autograder.sandbox import codec
@@ -108,6 +109,26 @@ class Server:
 
     def _here(self) -> tuple[int, int]:
         return os.getpid(), threading.get_ident()
+
+
+# What nearly every sandbox would import for itself.
+_PRELOADED = (
+    *("autograder.sandbox.cells", "autograder.inputs", "autograder.checker", "autograder.causes"),
+    *("IPython.core.magics", "IPython.core.completer", "IPython.core.completerlib", "bdb"),
+    *("IPython.core.application", "IPython.core.logger", "IPython.core.oinspect"),
+    *("importlib.readers", "minimr.algorithms"),
+)
+
+
+def preload() -> None:
+    """Get this Python ready to be the one from which each sandbox is copied."""
+    for module in _PRELOADED:
+        import_module(module)
+    original_functions()
+    invalidate_caches()  # or importlib.metadata would keep a file open
+    gc.collect()
+    gc.freeze()  # else each copy's collector would touch, and so copy, every page of memory
+    gc.set_threshold(20_000)
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 // The far end of a WebAssembly sandbox. Deno's permissions are what keep it in: Pyodide does not.
-// Its one argument is JSON: {mounts, data, root, start, alarm, alive}, or {prepare: true}.
+// Its one argument is JSON: {mounts, data, root, start, alarm, alive}, {prepare} or {compile}.
 
 import createModule from "./pyodide.asm.mjs";
 import { loadPyodide } from "./pyodide.mjs";
@@ -78,7 +78,7 @@ if (orders.prepare) {
   if (left.length) throw new Error(`${left[0].path} was left open.`);
   Deno.writeFileSync(snapshot, pyodide.makeMemorySnapshot());
   pyodide.runPython("wasm_start.compile_the_rest()");
-} else {
+} else if (!orders.compile) {
   pyodide.setStdin({ read: (buffer) => Deno.stdin.readSync(buffer) ?? 0, isatty: false });
   pyodide.setStdout({ write: (buffer) => Deno.stdout.writeSync(buffer), isatty: false });
   pyodide.setInterruptBuffer(alarm());

@@ -57,7 +57,14 @@ def prepared() -> Path:
     versions = [VERSION, deno, *(each.name + each.version for each in packages)]
     name = hashlib.sha256(ascii([contents, versions]).encode()).hexdigest()[:16]
     files = own | {name: path for each in packages for name, path in each.files.items()}
-    return cached(f"sandbox-{name}", partial(_prepare, runtime(), files))
+    folder = cached(f"sandbox-{name}", partial(_prepare, runtime(), files))
+    cached(_compiled(folder).name, partial(_start_once, folder, {"compile": True}))
+    return folder
+
+
+def _compiled(folder: Path) -> Path:
+    """Deno's storage after one start, which has Pyodide's JavaScript compiled. It goes by paths."""
+    return folder.with_name(f"{folder.name}-compiled")
 
 
 def _prepare(downloads: Path, files: dict[str, Path], folder: Path) -> None:
@@ -70,10 +77,12 @@ def _prepare(downloads: Path, files: dict[str, Path], folder: Path) -> None:
         shutil.copyfile(path, folder / "packages" / name)
     with zipfile.ZipFile(downloads / NUMPY) as wheel:
         wheel.extractall(folder / "packages")
-    command = _deno(folder, {"prepare": True}, folder, reads=[], writes=folder)
-    done = subprocess.run(
-        command, env=_environment(folder.parent), capture_output=True, errors="replace"
-    )
+    _start_once(folder, {"prepare": True}, folder.parent)
+
+
+def _start_once(folder: Path, orders: dict[str, object], storage: Path) -> None:
+    command = _deno(folder, orders, storage, reads=[], writes=folder)
+    done = subprocess.run(command, env=_environment(storage), capture_output=True, errors="replace")
     if done.returncode:
         raise OSError(f"Python in WebAssembly did not start: {done.stderr[-1_500:]}")
 
@@ -82,6 +91,7 @@ def launch(folder: Path, workspace: Workspace | None) -> Process:
     """A sandbox from the `prepared` folder. Inside it, each workspace is /work/ITS-NAME."""
     assert workspace
     own = Path(tempfile.mkdtemp(prefix="minimr-")).resolve()  # Deno's storage, and the alarm
+    shutil.copytree(_compiled(folder), own, dirs_exist_ok=True)
     (alarm := own / "alarm").touch()
     (alive := FileLock(own / "alive")).acquire()  # which the system lets go if the grader dies
     places = [workspace.root, *filter(None, [workspace.shared])]
@@ -126,7 +136,7 @@ def _deno(
     settings = own / "permissions.json"
     settings.write_text(json.dumps({"permissions": {"sandbox": allowed}}))
     return [
-        *(deno_program(), "run", "--quiet", "--no-code-cache", *_NOTHING_ELSE),
+        *(deno_program(), "run", "--quiet", *_NOTHING_ELSE),
         *("--config", str(settings), "--permission-set=sandbox"),
         f"--v8-flags=--wasm-max-mem-pages={MOST_MEMORY >> 16},{','.join(_NO_OPTIMISING)}",
         *(str(folder / "wasm.mjs"), json.dumps(orders)),

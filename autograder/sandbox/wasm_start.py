@@ -1,35 +1,21 @@
 """What Python in WebAssembly imports before its memory is saved. Each sandbox starts from there."""
 
 import errno
-import gc
 import os
 import sysconfig
-from importlib import import_module, invalidate_caches
+from importlib import import_module
 from pathlib import Path
 
 from autograder.sandbox import server
 from autograder.sandbox.protocol import Workspace
 
-_PRELOADED = (
-    *("autograder.sandbox.cells", "autograder.inputs"),
-    *("IPython.core.magics", "IPython.core.completer", "IPython.display"),
-    *("IPython.core.application", "IPython.core.completerlib", "IPython.core.logger", "bdb"),
-    *("IPython.core.oinspect", "importlib.readers", "minimr.views.flow.live"),
-    *("minimr.algorithms", "minimr.views.display", "minimr.views.stills", "jinja2"),
-    *("autograder.checker", "autograder.causes", "autograder.trials"),
-)
-
 
 def preload() -> None:
-    for module in _PRELOADED:
+    for module in ("minimr.views.flow.live", "minimr.views.display", "minimr.views.stills"):
         import_module(module)
     vars(os).update(system=_no_shell)  # Pyodide's own would end the process
-    server.original_functions()
     sysconfig.get_paths()
-    invalidate_caches()  # or importlib.metadata would keep the standard library's zip open
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(20_000)
+    server.preload()
 
 
 def _no_shell(command: str) -> int:

@@ -14,6 +14,7 @@ from autograder.trials.cluster import Cluster
 from autograder.trials.outputs import by_key, differing, noise_in
 from minimr.runtime.errors import Code, brief
 from minimr.runtime.trace import Call, Visit
+from minimr.runtime.values import snapshot
 from minimr.runtime.vocabulary import Function, Pair
 
 # What travelled in one trial.
@@ -106,10 +107,9 @@ class Conditions:
     @property
     def are_plain(self) -> bool:
         """Whether they are those of a run in a notebook, perhaps with a part left out."""
-        usual = Conditions(
-            machines=self.machines, until=self.until, exact=self.exact, edit=self.edit
-        )
-        return self in (usual, replace(usual, combine=0))
+        cluster = self.tasks, self.reducers, self.order, self.memory
+        is_usual = cluster == (2, 2, "natural", "task") and self.combine <= 1
+        return is_usual and not (self.retry or self.second_run)
 
 
 @dataclass(frozen=True)
@@ -215,6 +215,12 @@ class Outcome:
         """The expected keys that did not come out at all."""
         have = by_key(self.got)
         return [key for key in by_key(self.expected) if key not in have] if self.keys else []
+
+    def copy(self) -> "Outcome":
+        """A copy that an author's code can change without harm to the next student's trials."""
+        given, params, expected = snapshot([self.given, self.params, self.expected])
+        trial = replace(self.trial, case=self.case.copy())
+        return replace(self, trial=trial, given=given, params=params, expected=expected)
 
     def again(self, case: Case | None = None, explain: bool = False, **changes: Any) -> "Outcome":
         """The same trial with another input, or with some conditions changed."""

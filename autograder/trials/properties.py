@@ -227,7 +227,7 @@ class _Examination:
         if trial in self.passed:
             return self.passed[trial]
         trial = self._as_it_is_run(trial)
-        ways = [replace(trial, case=trial.case.copy())]  # a failure goes to the author's own code
+        ways = [trial]
         if trial.conditions.machines == 1 and self.tester.can_run_in_one_go(trial.conditions):
             ways.insert(0, replace(trial, in_one_go=True))
         for way in ways:
@@ -240,7 +240,7 @@ class _Examination:
 
     def _fail(self, line: str, outcome: Outcome) -> None:
         if self.held.get(line) is not False:
-            self.failures.append(replace(outcome, tested=line))
+            self.failures.append(replace(outcome.copy(), tested=line))
         self.held[line] = False
 
     def _without_faulty_parts(self, failure: Outcome) -> Outcome | None:

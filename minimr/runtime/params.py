@@ -105,7 +105,9 @@ def _takes(function: Function, arguments: int) -> _Takes:
     if type(function) is not FunctionType or vars(function):  # it may wrap another function
         return _inspected(function, arguments)
     optional = len(function.__defaults__ or ()), *(function.__kwdefaults__ or ())
-    key = function.__code__, optional, arguments
+    code = function.__code__
+    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
+    key = code.co_varnames, counts, code.co_flags, optional, arguments
     if key not in _known:
         _known[key] = _inspected(function, arguments)
     return _known[key]
