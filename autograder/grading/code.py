@@ -117,22 +117,43 @@ def never_runs(source: str, released: str, mentioned: str) -> bool:
     )
 
 
+def worked_on(source: str) -> set[str]:
+    """The names that a cell uses for more than to show them.
+
+    >>> sorted(worked_on("a\\nprint(b)\\nlen(c)"))
+    ['c', 'len']
+    """
+    lines = [ast.unparse(statement) for statement in statements(source)]
+    return free_names("\n".join(x for x in lines if not re.fullmatch(r"\w+|print\(\w+\)", x)))
+
+
+def lambdas_in(source: str) -> set[str]:
+    """The nameless functions that are outside the cell's definitions."""
+    return {
+        ast.unparse(node) for node in _outside_definitions(source) if isinstance(node, ast.Lambda)
+    }
+
+
+def _outside_definitions(source: str) -> list[ast.AST]:
+    outside = [each for each in statements(source) if not isinstance(each, _DEFINITION)]
+    return [node for statement in outside for node in ast.walk(statement)]
+
+
 def values_shown(source: str) -> set[str]:
-    """The expressions that a cell shows or prints, and the numbers in its comments and sentences.
+    """The expressions that a cell shows or prints, and the numbers and quoted words in its prose.
 
     >>> sorted(values_shown("len(a)\\nprint(b, 'or 7')  # 8"))
     ["'or 7'", '7', '8', 'b', 'len(a)']
     """
-    outside = [each for each in statements(source) if not isinstance(each, _DEFINITION)]
     shown = set[str]()
-    for node in (node for statement in outside for node in ast.walk(statement)):
+    for node in _outside_definitions(source):
         match node:
             case ast.Call(ast.Name("print" | "display"), arguments):
                 shown.update(map(ast.unparse, arguments))
             case ast.Expr(value) | ast.FormattedValue(value):
                 shown.add(ast.unparse(value))
     shown = {each for each in shown if not each.startswith(("print(", "display("))}
-    return shown | set(re.findall(r"-?\d+(?:\.\d+)?", " ".join(prose_in(source))))
+    return shown | set(re.findall(r"""-?\d+(?:\.\d+)?|"\w+"|'\w+'""", " ".join(prose_in(source))))
 
 
 def written_twice(source: str) -> set[str]:

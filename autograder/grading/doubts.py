@@ -4,6 +4,7 @@ The upload has to be plain, the student has to have seen the loss or nothing may
 and no other reading of the notebook may do better. `docs/marks.md` says the same in words.
 """
 
+import builtins
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from autograder.grading.code import (
     prose_in,
     spelt_out,
     statements,
+    worked_on,
     written_twice,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
@@ -142,7 +144,9 @@ class _Loss:
             if is_text or (is_needed and _is_unanswered(placed) and _new_prose(placed)):
                 yield Doubt("the student added text that could be an answer")
             if names := self._misplaced(placed):
-                yield _about(names, "a needed name is defined or changed outside its own cell")
+                yield _about(names, "a needed name is overwritten, or written in another cell")
+            if names := self._attempted(placed):
+                yield _about(names, "scratch code works on the data of an unanswered question")
         for placed in (each for each in self.needs.cells.values() if each.students_own):
             if names := self._lacking(placed):
                 yield _about(names, "the answer's cell does not define what is asked for")
@@ -157,11 +161,22 @@ class _Loss:
                 yield Doubt("the student may have worked from another version of a cell")
 
     def _misplaced(self, placed: Placed) -> set[str]:
-        """The names that the test needs and this cell spells out, although they are another's."""
+        """The needed names that this cell spells out, although they are another's or Python's."""
         needs, own = self.needs, placed.names
         if placed.role == Role.ANSWER and placed.cell.kind == "code" and not own:
             own = needs.tested - needs.released  # it has no model answer
-        return (spelt_out(placed.cell.source) & needs.names & (needs.released | needs.tested)) - own
+        taken = needs.released.union(needs.tested, dir(builtins))
+        return (spelt_out(placed.cell.source) & needs.names & taken) - own
+
+    def _attempted(self, placed: Placed) -> set[str]:
+        """The data of an unanswered cell, if this is scratch code that works on it."""
+        blanks = [each.slot for each in self.needs.cells.values() if _is_unanswered(each)]
+        read = {
+            name for each in blanks if each and each.model for name in free_names(each.model.source)
+        }
+        given = [p.as_released.source for p in self.needs.code.values() if p.role != Role.ANSWER]
+        data = read & {name for each in given for name in own_names(each) - functions_in(each)}
+        return set() if placed.role == Role.ANSWER else data & worked_on(placed.cell.source)
 
     def _lacking(self, placed: Placed) -> set[str]:
         """What the test needs and this cell lacks, although the student wrote code in it."""

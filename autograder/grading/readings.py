@@ -9,6 +9,7 @@ from autograder.grading.code import (
     defined_in,
     free_names,
     functions_in,
+    lambdas_in,
     needed_for,
     only_defines,
     only_for,
@@ -99,14 +100,17 @@ class Needs:
         for placed in self.code.values():
             source, released = placed.cell.source, placed.as_released.source
             model = placed.slot.model.source if placed.slot and placed.slot.model else ""
-            known |= functions_in(source) | functions_in(released) | functions_in(model)
+            known |= functions_in(released) | functions_in(model if own_names(model) else source)
             functions |= functions_in(source) - functions_in(released)
             values |= own_names(source) - own_names(released)
             values |= values_shown(source) - values_shown(released)
-        helpers = functions & needed_for(self.tested, [p.cell.source for p in self.cells.values()])
+            if placed.role != Role.ANSWER:
+                functions |= lambdas_in(source) - lambdas_in(released)
+        needed = needed_for(self.tested, [placed.cell.source for placed in self.cells.values()])
+        helpers = (functions & needed) - self._asked_for()
         options = []
         for name in sorted((self._asked_for() | helpers) - (proved - self.tested)):
-            spare = (functions if name in known else values) - self.used
+            spare = (functions if name in known | helpers else values) - self.used
             options.append(["", *(f"{name} = {other}" for other in sorted(spare))])
         yield from (list(filter(None, chosen)) for chosen in product(*options) if any(chosen))
 

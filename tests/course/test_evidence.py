@@ -325,9 +325,10 @@ def test_a_blank_is_sure_only_if_no_added_cell_shows_its_answer(tmp_path):
     course.submit("answered", course.notebook(solved=False).add("len(words)"))
     course.submit("printed", course.notebook(solved=False).add("print(f'{len(words)} word')"))
     course.submit("said", course.notebook(solved=False).add("# There is 1 word."))
-    course.submit("played", course.notebook(solved=False).add("m = len('abc')\nwords"))
+    course.submit("played", course.notebook(solved=False).add("m = len('abc')\nprint(words)"))
+    course.submit("in-a-pair", course.notebook(solved=False).add("len(words), words"))
     course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 300)))))
-    in_doubt = dict.fromkeys(["answered", "printed", "said", "much"], "review")
+    in_doubt = dict.fromkeys(["answered", "printed", "said", "much", "in-a-pair"], "review")
     assert course.standing() == in_doubt | {"played": 0}
 
 
@@ -451,6 +452,8 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
     in_a_class = "class Maker:\n    def make(self): return 2\n{}\ndef one(): return Maker().make()"
     doubtful = {
         "overwritten": ("def one(): return 1", "top = [rows[n]]", "n = 0"),
+        "shadowed": ("def one(): return 1\nsorted = 0", "top = sorted(rows)[1:]", ""),
+        "nameless": ("def one():\n    raise NotImplementedError()", None, "print((lambda: 1)())"),
         "took-the-data": (None, "top = [rows.pop(0)]", ""),
         "used-up": (None, "top = filter((3).__eq__, rows)\nprint(list(top))", ""),
         "only-printed": (None, "top = print([3])", ""),
