@@ -1,5 +1,6 @@
 """An assignment's life in a course: generating it, and loading it for grading."""
 
+import copy
 import re
 import shutil
 import tempfile
@@ -37,14 +38,8 @@ def load_assignment(
     # Running the source notebook may write new files, which count only from the next grading.
     counted = {*released, *map(Path, store.get("source files", name) or [])}
     files = [digest(released), digest({n: path for n, path in sources.items() if n in counted})]
-    templates = []
-    for notebook in find_assignment(gradebook, name).notebooks:
-        slots, metadata = _released_notebook(release, source, notebook)
-        code = [slot.full_source for slot in slots if slot.cell.kind == "code"]
-        roles = [(slot.name, slot.role, slot.points) for slot in slots if slot.name]
-        templates.append(
-            Template(notebook.name, slots, metadata, fingerprint([files, code, roles, seed]))
-        )
+    notebooks = find_assignment(gradebook, name).notebooks
+    templates = [_template(release, source, notebook, files, seed) for notebook in notebooks]
     if not templates:
         raise _not_generated(name)
 
@@ -69,12 +64,9 @@ def note_files(course: Course, gradebook: Any, name: str) -> None:
     """Remember the source's files, and each released one, which never passes for an answer."""
     store = Store(gradebook)
     released = instructors_files(course.folder("release", name), course.ignore).values()
-    store.put(
-        "given", name, value=sorted({*(store.get("given", name) or []), *map(content, released)})
-    )
-    store.put(
-        "source files", name, value=sorted(n.as_posix() for n in course.files("source", name))
-    )
+    given = {*(store.get("given", name) or []), *map(content, released)}
+    store.put("given", name, value=sorted(given))
+    store.put("source files", name, value=sorted(map(Path.as_posix, course.files("source", name))))
     gradebook.db.commit()
 
 
@@ -102,9 +94,8 @@ def _differ(source: Slot | None, released: Slot | None) -> bool:
     return retyped or source.points != released.points
 
 
-def _released_notebook(
-    release: Path, source: Path, notebook: Any
-) -> tuple[list[Slot], dict[str, Any]]:
+def _template(release: Path, source: Path, notebook: Any, files: list[str], seed: str) -> Template:
+    """One released notebook. The digests of the `files`, and the seed, go into its fingerprint."""
     full_sources = {cell.name: cell.source for cell in notebook.source_cells}
     try:
         node = nbformat.read(release / f"{notebook.name}.ipynb", 4)
@@ -118,7 +109,10 @@ def _released_notebook(
         for n, slot in enumerate(slots):
             if slot.role == Role.ANSWER and slot.name in models:
                 slots[n] = replace(slot, model=replace(models[slot.name], kind=slot.cell.kind))
-    return slots, dict(node.metadata)
+    code = [slot.full_source for slot in slots if slot.cell.kind == "code"]
+    roles = [(slot.name, slot.role, slot.points) for slot in slots if slot.name]
+    questions = fingerprint([files, code, roles, seed])
+    return Template(notebook.name, slots, dict(node.metadata), questions)
 
 
 def _not_generated(name: str) -> InputError:
@@ -166,9 +160,8 @@ class DropLeftovers(NbGraderPreprocessor):
         nb.metadata.pop("widgets", None)
         for cell in nb.cells:
             for name in list(cell.get("attachments", {})):
-                if not re.search(
-                    rf"attachment:{re.escape(unquote(name))}(?![\w.-])", unquote(cell.source)
-                ):
+                link = rf"attachment:{re.escape(unquote(name))}(?![\w.-])"
+                if not re.search(link, unquote(cell.source)):
                     del cell.attachments[name]
         return nb, resources
 
@@ -193,9 +186,7 @@ def generate(course: Course) -> None:
         """Leaves the gradebook alone until every notebook has been generated."""
 
         def _create_notebook(self, nb: Any) -> None:
-            step = SaveCells(parent=converter)
-            vars(step).update({k: v for k, v in vars(self).items() if not k.startswith("_")})
-            noted.append((step, nb))
+            noted.append((copy.copy(self), nb))
 
     if SaveCells(parent=converter).enabled:  # --no-db turns it off
         replace_step(converter, SaveCells, NoteCells)
@@ -209,13 +200,13 @@ def generate(course: Course) -> None:
         except BaseException:
             for path in _releases(course):
                 shutil.rmtree(path)
-            for path, copy in copies.items():
-                shutil.copytree(copy, path)
+            for path, earlier in copies.items():
+                shutil.copytree(earlier, path)
             raise
         for step, nb in noted:
             with course.gradebook() as step.gradebook:
                 _change_questions(course, step)
-                step._create_notebook(nb)
+                SaveCells._create_notebook(step, nb)
                 note_files(course, step.gradebook, step.assignment_id)
 
 
@@ -231,10 +222,8 @@ def _require_the_same_notebooks(course: Course) -> None:
         for assignment in gradebook.assignments:
             if assignment.submissions and fnmatch(assignment.name, course.coursedir.assignment_id):
                 graded = {notebook.name for notebook in assignment.notebooks}
-                now = {
-                    path.stem for path in course.folder("source", assignment.name).glob("*.ipynb")
-                }
-                if now != graded:
+                sources = course.folder("source", assignment.name).glob("*.ipynb")
+                if {path.stem for path in sources} != graded:
                     raise InputError(
                         f"Grading has begun, so {assignment.name} must keep just its notebooks "
                         f"{', '.join(sorted(graded))}. To drop one, put it back without its "
@@ -244,10 +233,9 @@ def _require_the_same_notebooks(course: Course) -> None:
 
 def _require_no_solutions(course: Course) -> None:
     """nbgrader hands out as it is any file that is not called `.ipynb`, such as a backup of one."""
+    secret = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
     for path in (path for folder in _releases(course) for path in folder.rglob("*.ipynb?*")):
-        if path.is_file() and re.search(
-            rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)", path.read_bytes()
-        ):
+        if path.is_file() and secret.search(path.read_bytes()):
             raise InputError(
                 f"Nothing was generated, because {path.name} would give students its solutions. "
                 "Move it out of the assignment's folder."

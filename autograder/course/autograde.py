@@ -37,31 +37,26 @@ from minimr.runtime.runners import collecting_less_often
 
 def autograde(course: Course, workers: int, settings: Settings) -> None:
     """Do the work of the `Autograde` converter that is the course's `app`."""
-    chosen = course.folders_in(
-        "submitted", course.coursedir.assignment_id, course.coursedir.student_id
-    )
-    if not chosen:
-        pattern = course.folder(
-            "submitted", course.coursedir.assignment_id, course.coursedir.student_id
-        )
+    wanted = course.coursedir.assignment_id, course.coursedir.student_id
+    if not (chosen := course.folders_in("submitted", *wanted)):
+        pattern = course.folder("submitted", *wanted)
         raise InputError(f"Nothing has been handed in: there is no {pattern}.")
     forget_questions()  # the Formgrader lives on while they are edited
     # nbgrader's way of adding a submission draws warnings from SQLAlchemy, and is harmless.
     warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader.api")
     with course.locked(), course.gradebook() as gradebook, collecting_less_often():
         course.seed(create=True)
-        grader = _ClassGrader(course, gradebook, settings)
-        grader.grade(chosen, workers)
+        _ClassGrader(course, gradebook, settings).grade(chosen, workers)
 
 
 class _ClassGrader:
     def __init__(self, course: Course, gradebook: Any, settings: Settings) -> None:
         self.course, self.gradebook, self.settings = course, gradebook, settings
         self.converter, self.log = course.app, course.log
+        self.store = Store(gradebook)
 
     def grade(self, chosen: list[tuple[str, str]], workers: int) -> None:
         assignments = {name: self._load(name) for name in dict(chosen)}
-        self.store = Store(self.gradebook)
         due = list(self._due([(assignments[name], student) for name, student in chosen]))
         if due:
             self._try_first({each.assignment.name: each.assignment for each in due})
@@ -146,16 +141,54 @@ class _ClassGrader:
                 self._note_obstacle(name, "", None)
 
     def _record(self, submission: Submission, notebooks: list[GradedNotebook]) -> None:
-        converter = self.converter
+        """Put a graded submission in place: its marks in the gradebook, then its folder.
+
+        The folder in `autograded/` is what says that a submission is up to date, and it appears
+        whole and last. So a run that is killed can simply be run again.
+        """
+        converter, name, student = self.converter, submission.assignment.name, submission.student
         converter.notebooks = [str(submission.folder / f"{each.name}.ipynb") for each in notebooks]
         converter.run_pre_convert_hook()
-        record(self.course, self.gradebook, self.store, submission, notebooks)
-        converter.set_permissions(submission.assignment.name, submission.student)
+        folder = self.course.folder("autograded", name, student)
+        self._write_draft(submission, notebooks, folder)  # first, in case the disk is full
+
+        self.gradebook.update_or_create_student(student)
+        timestamp = read_timestamp(submission.folder)
+        entry = self.gradebook.update_or_create_submission(name, student, timestamp=timestamp)
+        claim_extension(self.store, entry)
+        entries = {each.name: each for each in entry.notebooks}
+        for template, notebook in zip(submission.templates, notebooks, strict=True):
+            self._save_marks(entries[notebook.name], notebook, template)
+        self.store.put("obstacle", name, student, value=None)
+        self.gradebook.db.commit()
+
+        if folder.exists():
+            rmtree(str(folder))
+        submission.draft.rename(folder)
+        converter.set_permissions(name, student)
         converter.run_post_convert_hook()
         for notebook in notebooks:
             said = "; ".join([notebook.record.status, *notebook.record.notes])
             say = self.log.warning if notebook.record.notes else self.log.info
-            say("%s/%s: %s", submission.student, notebook.name, said)
+            say("%s/%s: %s", student, notebook.name, said)
+
+    def _write_draft(self, submission: Submission, new: list[GradedNotebook], folder: Path) -> None:
+        for notebook in new:
+            LimitOutput(parent=self.converter)(notebook.node, {})
+            text = nbformat.writes(notebook.node)  # a file's name in it may not be valid Unicode
+            path = submission.draft / f"{notebook.name}.ipynb"
+            path.write_text(text, encoding="utf-8", errors="replace")
+        for template in submission.assignment.templates:  # those that --notebook left out stay
+            earlier = folder / f"{template.name}.ipynb"
+            if template not in submission.templates and earlier.exists():
+                shutil.copyfile(earlier, submission.draft / earlier.name)
+
+    def _save_marks(self, entry: Any, notebook: GradedNotebook, template: Template) -> None:
+        for grade in entry.grades:
+            now = Basis(notebook.upload, grade.max_score, notebook.marks[grade.name])
+            Decision(self.store, grade, template).note(now, grade.name in notebook.record.doubts)
+        for comment in entry.comments:
+            comment.auto_comment = "No response." if comment.name in notebook.unanswered else None
 
     def _skip(self, assignment: Assignment, student: str, cause: str) -> None:
         self.log.warning("Skipping %s: %s", student, cause)
@@ -172,10 +205,9 @@ class _ClassGrader:
         self.gradebook.db.commit()
 
     def _summarise(self, due: list[Submission], assignments: list[str]) -> None:
-        graded = {(each.assignment.name, each.student) for each in due}
         statuses = Counter[str]()
         for name in assignments:
-            students = {student for assignment, student in graded if assignment == name}
+            students = {each.student for each in due if each.assignment.name == name}
             results = Results(self.course, self.gradebook, name)
             results.save_penalties()
             for result in results.of(students):
@@ -210,59 +242,3 @@ def _require_landlock(course: Course, new: NewSandbox) -> None:
         for place in readable():
             if private.is_relative_to(place):
                 raise InputError(f"Students' code can read {place}, so move {private} out of it.")
-
-
-# Putting a graded submission in place: its marks in the gradebook, then its folder. The folder in
-# `autograded/` is what says that a submission is up to date, and it appears whole and last. So a
-# run that is killed can simply be run again.
-
-
-def record(
-    course: Course,
-    gradebook: Any,
-    store: Store,
-    submission: Submission,
-    notebooks: list[GradedNotebook],
-) -> None:
-    name, student = submission.assignment.name, submission.student
-    folder = course.folder("autograded", name, student)
-    _write_notebooks(course, submission, notebooks, folder)  # first, in case the disk is full
-
-    gradebook.update_or_create_student(student)
-    timestamp = read_timestamp(submission.folder)
-    entry = gradebook.update_or_create_submission(name, student, timestamp=timestamp)
-    claim_extension(store, entry)
-    entries = {each.name: each for each in entry.notebooks}
-    for template, notebook in zip(submission.templates, notebooks, strict=True):
-        _save_marks(store, entries[notebook.name], notebook, template)
-    store.put("obstacle", name, student, value=None)
-    gradebook.db.commit()
-
-    if folder.exists():
-        rmtree(str(folder))
-    submission.draft.rename(folder)
-
-
-def _write_notebooks(
-    course: Course, submission: Submission, notebooks: list[GradedNotebook], folder: Path
-) -> None:
-    for notebook in notebooks:
-        LimitOutput(parent=course.app)(notebook.node, {})
-        text = nbformat.writes(notebook.node)  # a file's name in it may not be valid Unicode
-        path = submission.draft / f"{notebook.name}.ipynb"
-        path.write_text(text, encoding="utf-8", errors="replace")
-    for template in submission.assignment.templates:  # those that --notebook left out stay
-        earlier = folder / f"{template.name}.ipynb"
-        if template not in submission.templates and earlier.exists():
-            shutil.copyfile(earlier, submission.draft / earlier.name)
-
-
-def _save_marks(store: Store, entry: Any, notebook: GradedNotebook, template: Template) -> None:
-    for grade in entry.grades:
-        decision = Decision(store, grade, template)
-        now = Basis(notebook.upload, grade.max_score, notebook.marks[grade.name])
-        decision.note(
-            decision.outdated or decision.shown, now, grade.name in notebook.record.doubts
-        )
-    for comment in entry.comments:
-        comment.auto_comment = "No response." if comment.name in notebook.unanswered else None

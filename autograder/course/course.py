@@ -17,7 +17,7 @@ from nbgrader.api import Gradebook, InvalidEntry, MissingEntry
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.apps.zipcollectapp import ZipCollectApp
 from nbgrader.exchange.default import Exchange
-from sqlalchemy import Column, MetaData, String, Table, Text, inspect, make_url, select
+from sqlalchemy import Column, MetaData, String, Table, Text, make_url, select
 from sqlalchemy.exc import DBAPIError
 from traitlets import TraitError
 from traitlets.config import Config
@@ -70,9 +70,9 @@ class Course:
         directory = getattr(self.coursedir, f"{step}_directory")
         return Path(os.path.normpath(self.coursedir.format_path(directory, student, assignment)))
 
-    def files(self, step: str, assignment: str) -> Files:
-        """All in an assignment's "source" or "release" folder, but for its notebooks."""
-        return instructors_files(self.folder(step, assignment), [*self.ignore, "*.ipynb"])
+    def files(self, step: str, assignment: str, student: str = ".") -> Files:
+        """All in a "source", "release" or "autograded" folder, but for its notebooks."""
+        return instructors_files(self.folder(step, assignment, student), [*self.ignore, "*.ipynb"])
 
     def downloads(self, assignment: str, step: str = "archive") -> Path:
         """Where `zip_collect` finds an assignment's "archive", or puts what it has "extracted"."""
@@ -108,10 +108,8 @@ class Course:
         """The assignment and the student of each of a step's folders that matches the patterns."""
         if self.folder(step, assignment, student).exists():  # an id may look like a pattern
             assignment, student = glob.escape(assignment), glob.escape(student)
-        step, structure = (
-            getattr(self.coursedir, f"{step}_directory"),
-            self.coursedir.directory_structure,
-        )
+        step = getattr(self.coursedir, f"{step}_directory")
+        structure = self.coursedir.directory_structure
         pattern = structure.format(nbgrader_step=step, student_id=student, assignment_id=assignment)
         names = self.coursedir.format_path(step, "(?P<student>.*)", "(?P<assignment>.*)", True)
         paths = [os.path.join(self.root, path) for path in glob.glob(pattern, root_dir=self.root)]
@@ -178,9 +176,7 @@ def plain_errors() -> Iterator[None]:
 
 # The settings that make a folder one of our courses, and keeping an older course's complete.
 
-
-# A course has these in both of its configuration files.
-PLUGINS: dict[str, dict[str, Any]] = {
+_PLUGINS: dict[str, dict[str, Any]] = {
     "Autograde": {
         "exporter_class": "autograder.plugin.SafeGrading",
         "autograde_preprocessors": ["autograder.plugin.NeverExecute"],
@@ -189,13 +185,12 @@ PLUGINS: dict[str, dict[str, Any]] = {
     "GenerateFeedback": {"exporter_class": "autograder.plugin.Feedback"},
     "ExportApp": {"plugin_class": "autograder.plugin.Export"},
     "ExchangeCollect": {"update": True},
-}
-# These are only in the first, since another exchange's own settings must be able to replace them.
-_FOR_THE_EXCHANGE = {
+    # A new course has those above in both of its configuration files. It has these only in the
+    # first, since another exchange's own settings must be able to replace them.
     "ExchangeFactory": {
         "collect": "autograder.plugin.Collect",
         "release_feedback": "autograder.plugin.ReleaseFeedback",
-    }
+    },
 }
 
 
@@ -211,15 +206,14 @@ def require_loadable(root: Path) -> None:
 def complete_settings(root: Path, app: Any) -> None:
     """Add to the course's JSON configuration those of our plugins that it does not set at all."""
     path = root / "nbgrader_config.json"
-    plugins = PLUGINS | _FOR_THE_EXCHANGE
-    lacking = [(a, b) for a, names in plugins.items() for b in names if b not in app.config[a]]
+    lacking = [(a, b) for a, names in _PLUGINS.items() for b in names if b not in app.config[a]]
     if not lacking or not (root / CONFIG).is_file():
         return
     with suppress(OSError, ValueError):  # a course that cannot be written to can still be read
         settings = json.loads(path.read_bytes()) if path.exists() else {}
         for section, name in lacking:
-            settings.setdefault(section, {}).setdefault(name, plugins[section][name])
-            app.config.merge(Config({section: {name: plugins[section][name]}}))
+            settings.setdefault(section, {}).setdefault(name, _PLUGINS[section][name])
+            app.config.merge(Config({section: {name: _PLUGINS[section][name]}}))
         write_whole(path, f"{json.dumps(settings, indent=2)}\n".encode())
         added = ", ".join(f"{section}.{name}" for section, name in lacking)
         app.log.warning("Added to %s, for this version of minimr: %s", path.name, added)
@@ -241,10 +235,9 @@ class Store:
 
     def __init__(self, gradebook: Any) -> None:
         self._db = gradebook.db
-        self._exists = inspect(self._db.connection()).has_table(_TABLE.name)
-        rows = self._db.execute(select(_TABLE)) if self._exists else []
+        _TABLE.create(self._db.connection(), checkfirst=True)
         self._values = defaultdict[tuple[str, ...], dict[str, Any]](dict)  # as `under` gives them
-        for key, value in rows:
+        for key, value in self._db.execute(select(_TABLE)):
             *start, last = json.loads(key)
             self._values[tuple(start)][last] = json.loads(value)
 
@@ -259,9 +252,6 @@ class Store:
         """Set the value, or with None remove it. The gradebook's next commit saves it."""
         if value == self.get(*key):
             return
-        if not self._exists:
-            _TABLE.create(self._db.connection(), checkfirst=True)
-            self._exists = True
         self._db.execute(_TABLE.delete().where(_TABLE.c.key == json.dumps(key)))
         self._values[key[:-1]].pop(key[-1], None)
         if value is not None:

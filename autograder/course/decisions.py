@@ -113,9 +113,9 @@ class Decision:
     def _rubric(self) -> dict[str, float]:
         return self._template.rubric(self.grade.name) if self._template and self.ticks else {}
 
-    def note(self, made_on: Basis, now: Basis, has_doubt: bool) -> None:
+    def note(self, now: Basis, has_doubt: bool) -> None:
         """Note a grading, and ask for a person unless their decision stands."""
-        grade = self.grade
+        grade, made_on = self.grade, self.outdated or self.shown
         is_outdated = made_on != now and any(each is not None for each in self.made)
         is_kept = made_on == now and self._known.get("doubted") and not grade.needs_manual_grade
         is_open = now.automatic is None or (has_doubt and not is_kept)

@@ -169,10 +169,8 @@ class Downloads:
     def files(self, assignment: str) -> Files:
         """The download, which is all in the archive but the class list."""
         folder = self.course.downloads(assignment)
-        tables = tables_in(folder)
-        return {
-            n: path for n, path in instructors_files(folder, LITTER).items() if path not in tables
-        }
+        files, tables = instructors_files(folder, LITTER), tables_in(folder)
+        return {name: path for name, path in files.items() if path not in tables}
 
     def state(self, assignment: str) -> list[Any]:
         """All on which a collection depends."""
@@ -218,13 +216,11 @@ def replace_list(
 ) -> None:
     """Put a class list in the place of the earlier one. Canvas's is the whole course's."""
     course, data = downloads.course, sheet.path.read_bytes()
-    place = ROSTERS if sheet.system == "Canvas" else assignment
-    beside = [
-        name for name, old in downloads.lists.items() if old.system == sheet.system == "Canvas"
-    ]
-    old = [
-        path for name in {place, assignment, *beside} for path in tables_in(course.downloads(name))
-    ]
+    place, places = assignment, {assignment}
+    if sheet.system == "Canvas":
+        place = ROSTERS
+        places |= {ROSTERS, *(n for n, old in downloads.lists.items() if old.system == "Canvas")}
+    old = [path for name in places for path in tables_in(course.downloads(name))]
     put_aside(course, place, sorted(old), say)
     course.downloads(place).mkdir(parents=True, exist_ok=True)
     name = "class-list" if readings(Path(sheet.path.name)) else sheet.path.stem.lstrip(".")

@@ -32,7 +32,7 @@ class LatePolicy:
     def __init__(self, course: Course, people: People) -> None:
         self.people = people
         step = AssignLatePenalties(parent=course.app)
-        self.plugin = step.plugin_class(parent=step, log=_QUIET) if step.enabled else None
+        self.plugin: Any = step.plugin_class(parent=step, log=_QUIET) if step.enabled else None
 
     def extension(self, assignment: str, student: str, submission: Any) -> timedelta:
         """The student's extra time, under whichever of their ids it was given."""
@@ -43,16 +43,12 @@ class LatePolicy:
     def judge(self, submission: Any, receipt: Receipt | None) -> Lateness:
         due = submission.assignment.duedate
         extension = self.extension(submission.name, submission.student_id, submission)
-        if submission.timestamp is None:
+        if submission.timestamp is None and receipt and receipt.files:
             now = datetime.now(UTC).replace(tzinfo=None)
             when_collected = self.people.store.get("due", submission.name) or str(now)
             moved = bool(extension or (due and str(due) > min(when_collected, str(now))))
-            return (
-                self._undated(submission, receipt, moved)
-                if receipt and receipt.files
-                else Lateness({})
-            )
-        late = due and submission.timestamp - due - extension
+            return self._undated(submission, receipt, moved)
+        late = due and submission.timestamp and submission.timestamp - due - extension
         if not late or late <= timedelta():
             return Lateness({})
         penalties = self._penalties(submission, late.total_seconds())
@@ -81,7 +77,6 @@ class LatePolicy:
     def _penalties(self, submission: Any, seconds: float) -> dict[str, float]:
         penalties = {}
         for notebook in submission.notebooks if self.plugin else []:
-            assert self.plugin
             score = sum(points_of(grade) or 0.0 for grade in notebook.grades)
             penalty = self.plugin.late_submission_penalty(submission.student_id, score, seconds)
             if penalty is not None:

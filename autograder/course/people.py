@@ -49,19 +49,15 @@ class People:
             return {self._student(f"anon_{label.number}").id: label.number}
         if label.system == "Canvas":
             return {self._canvas_user(label.number, label.name).id: label.number}
-        listed = self.participants[assignment]
+        listed, folder = self.participants[assignment], _as_folder(label.name)
         if groups := self.downloads.groups(assignment):
-            members = [
-                n for n, name in groups.items() if _as_folder(name) == _as_folder(label.name)
-            ]
+            members = [number for number, name in groups.items() if _as_folder(name) == folder]
             are_one_group = len({groups[number] for number in members}) == 1
             return {listed[number]: number for number in members if are_one_group}
         sheet = self.downloads.worksheet(assignment)
         name = name_in(sheet.people.get(label.number, {})) if sheet else ""
-        is_theirs = not name or _as_folder(name) == _as_folder(label.name)
-        known = self._collected(assignment).get(label.number) or (
-            is_theirs and listed.get(label.number)
-        )
+        on_the_list = listed.get(label.number) if not name or _as_folder(name) == folder else None
+        known = self._collected(assignment).get(label.number) or on_the_list
         new = f"{slug(label.name) or 'participant'}_{label.number}".removesuffix("_")
         return {self._student(known or new).id: label.number}
 
@@ -80,9 +76,8 @@ class People:
         ids = set(with_work)
         seen = {sign for each in ids & self.students.keys() for sign in _signs(self.students[each])}
         for other in sorted(self.students.keys() - gone - ids):
-            if seen.isdisjoint(signs := _signs(self.students[other])) and not _NAMELESS.fullmatch(
-                other
-            ):
+            signs = _signs(self.students[other])
+            if seen.isdisjoint(signs) and not _NAMELESS.fullmatch(other):
                 ids.add(other)
                 seen |= signs
         return ids
