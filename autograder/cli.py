@@ -321,7 +321,7 @@ def feedback(assignment: str, unfinished_too: bool) -> None:
         path = _cleared(course, f"{assignment}-feedback.zip")
         batch = gather(course, gradebook, assignment, unfinished_too)
         Feedback(batch.judged, {result.student.id for result in batch.results.values()}).refresh()
-        data = feedback_zip(course, batch)
+        data = feedback_zip(batch)
         _announce(batch)
         write_whole(path, data)
     click.echo(f"Wrote the feedback of {len(batch.results)} students for {batch.system} to {path}.")

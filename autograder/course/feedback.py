@@ -7,8 +7,8 @@ import glob
 import re
 import secrets
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +23,7 @@ from autograder.course.results import Marked, Results
 from autograder.course.settings import replace_step, start_as_nbgrader_does
 from autograder.grading import graded_notebook
 from autograder.grading.assignment import Cell
-from autograder.grading.files import (
-    SECRET,
-    TIMESTAMP,
-    copy_files,
-    digest,
-    fingerprint,
-    instructors_files,
-)
+from autograder.grading.files import SECRET, TIMESTAMP, copy_files, digest, fingerprint
 from autograder.grading.record import read_record
 from minimr.runtime.errors import InputError
 
@@ -74,10 +67,10 @@ class Feedback:
         graded = {each.student_id for each in results.assignment.submissions}
         every = {result.student.id: result for result in results.of(students & graded)}
         self.ready = {who: r for who, r in every.items() if r.points and not r.in_doubt}
-        self.held_back = [result for who, result in every.items() if who not in self.ready]
+        self.held_back = {who: r for who, r in every.items() if who not in self.ready}
 
     def folder(self, student: str) -> Path:
-        return self.course.folder("feedback", self.name, student)
+        return self.results.folder("feedback", student)
 
     def refresh(self) -> None:
         """Write again the pages that are missing, or that no longer say what is true."""
@@ -87,14 +80,12 @@ class Feedback:
 
     def generate(self, converter: Any, students: set[str]) -> None:
         """Have nbgrader's converter write these students' pages, and remove those held back."""
-        feedback = self
+        results, ready = self.results, self.ready
 
         class AddMarks(GetGrades):
             def preprocess(self, nb: Any, resources: Any) -> Any:
                 about = resources["nbgrader"]
-                marked = feedback.results.notebook(
-                    feedback.ready[about["student"]], about["notebook"]
-                )
+                marked = results.notebook(ready[about["student"]], about["notebook"])
                 marks_for_students(nb, marked)
                 about.update(score=marked.score, late_penalty=marked.penalty, final=marked.final)
                 about.update(max_score=sum(grade.max_score for grade in marked.grades.values()))
@@ -108,21 +99,20 @@ class Feedback:
 
         def copy_their_files(assignment: str, student: str) -> None:
             """nbgrader's own copies would be read-only, and in the way of what is written next."""
-            graded = self.course.folder("autograded", self.name, student)
-            files = instructors_files(graded, [*self.course.ignore, "*.ipynb"])
+            files = self.course.files("autograded", self.name, student)
             copy_files({n: p for n, p in files.items() if n not in private}, self.folder(student))
 
         def finish(assignment: str, student: str) -> None:
             self._finish(student)
             type(converter).set_permissions(converter, assignment, student)
 
-        for student in [*students, *(result.student.id for result in self.held_back)]:
+        for student in [*students, *self.held_back]:
             if (folder := self.folder(student)).exists():
                 rmtree(str(folder))
             folder.mkdir(parents=True)  # which tells `release_feedback` that it was asked for
         if not students:
             return
-        private = load_assignment(self.course, self.results.gradebook, self.name).private_files
+        private = load_assignment(self.course, results.gradebook, self.name).private_files
         steps = converter.preprocessors
         replace_step(converter, GetGrades, AddMarks)
         converter.init_notebooks, converter.init_assignment = find_notebooks, copy_their_files
@@ -137,7 +127,7 @@ class Feedback:
         """
         store = self.results.store
         uploads = list(exchange.glob(f"inbound/*+{glob.escape(self.name)}+*"))
-        for student in [*self.ready, *(result.student.id for result in self.held_back)]:
+        for student in [*self.ready, *self.held_back]:
             today = _in_the_exchange(self.folder(student), "*.html")
             earlier = set(store.get("released", self.name, student) or [])
             for upload in uploads:  # for the pages that nbgrader's own command released
@@ -150,7 +140,7 @@ class Feedback:
 
     def announce(self) -> None:
         """Name those who get nothing. That is an error if a regrade is due, or nobody gets any."""
-        waiting = [result for result in self.held_back if result.to_do]
+        waiting = [result for result in self.held_back.values() if result.to_do]
         for result in waiting:
             said = "Held back the feedback for %s: first %s."
             self.course.log.warning(said, result.student.id, "; ".join(result.to_do))
@@ -163,70 +153,62 @@ class Feedback:
             raise InputError(f"There is no feedback for {self.name} that is ready to go out.")
 
     def _stamp(self, student: str) -> str:
-        result, notebooks = self.ready[student], self._notebooks(student)
+        result, notebooks = self.ready[student], self.results.graded_notebooks(student)
         marked = [self.results.notebook(result, path.stem) for path in notebooks]
         comments = [(sorted(each.comments.items()), sorted(each.ticks.items())) for each in marked]
         files = digest({Path(path.name): path for path in notebooks})
         return fingerprint([result.points, result.penalties, result.final, comments, files])
 
-    def _notebooks(self, student: str) -> list[Path]:
-        return sorted(self.course.folder("autograded", self.name, student).glob("*.ipynb"))
-
-    def _page_names(self, student: str) -> dict[str, str]:
-        """Each notebook by its name, and by the student's name for it, which the exchange uses."""
-        records = {path.stem: read_record(path) for path in self._notebooks(student)}
-        theirs = {
-            Path(each.file).stem: name for name, each in records.items() if each and each.file
-        }
-        return theirs | {name: name for name in records}
-
     def _finish(self, student: str) -> None:
         folder = self.folder(student)
-        handed_in = self.course.folder("submitted", self.name, student)
+        handed_in = self.results.folder("submitted", student)
         secret = _text(handed_in / SECRET)
         # `release_feedback` stops at the first student who lacks one of these.
         (folder / TIMESTAMP).write_text(_text(handed_in / TIMESTAMP))
         (folder / SECRET).write_text(secret or secrets.token_hex(64))
-        for name, notebook in self._page_names(student).items() if secret else ():
-            if name != notebook and (folder / f"{notebook}.html").exists():
-                shutil.copyfile(folder / f"{notebook}.html", folder / f"{name}.html")
+        # The exchange looks for a page under the student's own name for the notebook.
+        records = {path.stem: read_record(path) for path in self.results.graded_notebooks(student)}
+        for name, record in records.items() if secret else ():
+            theirs = Path(record.file).stem if record and record.file else name
+            if theirs not in records and (folder / f"{name}.html").exists():
+                shutil.copyfile(folder / f"{name}.html", folder / f"{theirs}.html")
         (folder / _STAMP).write_text(self._stamp(student))
 
 
-def _chosen(course: Course, gradebook: Any, step: str) -> list[Feedback]:
-    """The feedback for those students named by the command who have a folder for this step."""
-    chosen = course.folders_in(step, course.coursedir.assignment_id, course.coursedir.student_id)
-    if not chosen:
-        command = "autograde" if step == "autograded" else "generate_feedback"
-        raise InputError(f"First run: nbgrader {command} {course.coursedir.assignment_id}")
-    return [
-        Feedback(Results(course, gradebook, name), {who for each, who in chosen if each == name})
-        for name in dict(chosen)
-    ]
+@contextmanager
+def _chosen(course: Course, step: str) -> Iterator[list[Feedback]]:
+    """The feedback for those students named by the command who have a folder for this step.
 
-
-def generate_feedback(course: Course) -> None:
-    """Do the work of the `GenerateFeedback` converter that is the course's `app`."""
+    The course is locked meanwhile. Afterwards, those who get nothing are named.
+    """
+    wanted = course.coursedir.assignment_id, course.coursedir.student_id
     with course.locked(), course.gradebook() as gradebook:
-        every = _chosen(course, gradebook, "autograded")
-        for feedback in every:
-            feedback.results.save_penalties()
-            feedback.generate(course.app, set(feedback.ready))
+        if not (chosen := course.folders_in(step, *wanted)):
+            command = "autograde" if step == "autograded" else "generate_feedback"
+            raise InputError(f"First run: nbgrader {command} {course.coursedir.assignment_id}")
+        students = {name: {who for each, who in chosen if each == name} for name in dict(chosen)}
+        every = [Feedback(Results(course, gradebook, name), students[name]) for name in students]
+        yield every
         for feedback in every:
             feedback.announce()
 
 
+def generate_feedback(course: Course) -> None:
+    """Do the work of the `GenerateFeedback` converter that is the course's `app`."""
+    with _chosen(course, "autograded") as every:
+        for feedback in every:
+            feedback.results.save_penalties()
+            feedback.generate(course.app, set(feedback.ready))
+
+
 def release_feedback(course: Course, exchange: Path, copy_pages: Callable[[str], None]) -> None:
     """Bring up to date the feedback that has been generated, and copy it to the exchange."""
-    with course.locked(), course.gradebook() as gradebook:
-        every = _chosen(course, gradebook, "feedback")
+    with _chosen(course, "feedback") as every:
         for feedback in every:
             feedback.refresh()
             feedback.withdraw(exchange)
             for student in feedback.ready:
                 copy_pages(glob.escape(str(feedback.folder(student))))
-        for feedback in every:
-            feedback.announce()
 
 
 def _in_the_exchange(folder: Path, pattern: str) -> set[str]:

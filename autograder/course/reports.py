@@ -49,14 +49,10 @@ def export(
     write_table(path, [[*_COLUMNS, *questions], *rows])
     course.log.info("Exported %d rows to %s", len(rows), path)
     for name, count in (+unfinished).items():
-        course.log.warning(
-            "%d of the marks for %s are not final: see the column to_do", count, name
-        )
+        course.log.warning(f"{count} of the marks for {name} are not final: see the column to_do")
 
 
 # One HTML page on how a class did.
-
-_LABELS = {"review": "to review"}
 
 
 def report_page(course: Course, names: Iterable[str] = ()) -> str:
@@ -67,60 +63,63 @@ def report_page(course: Course, names: Iterable[str] = ()) -> str:
             results = Results(course, gradebook, name)
             everyone = results.everyone()
             if any(result.status != "missing" for result in everyone):
-                sections.append(
-                    _section(name, results.worth, everyone) | _marking(results, everyone)
-                )
+                sections.append(_section(results, everyone))
     if not sections:
         raise InputError("There is nothing to report yet, as nothing has been handed in.")
     return render("autograder.course", "report.html.j2", sections=sections, shown=_shown)
 
 
-def _section(name: str, worth: dict[str, float], everyone: list[Result]) -> dict[str, Any]:
+def _section(results: Results, everyone: list[Result]) -> dict[str, Any]:
     marked = [result for result in everyone if result.status in ("graded", "repaired", "review")]
     noted = sorted((r for r in everyone if r.notes), key=lambda r: STATUSES.index(r.status))
+    with_markers = [r for r in everyone if any(each.has_markers for each in r.records.values())]
+    worth = results.worth
     return {
-        "name": name,
+        "name": results.name,
         "tiles": _status_tiles(everyone) + _median_tiles(worth, marked),
         "to_do": _to_do(everyone),
         "blank": [result.student.id for result in everyone if NO_ANSWER in result.notes],
         "questions": [_question(question, worth[question], marked) for question in worth],
-        "mistakes": _mistakes(marked),
+        "mistakes": _mistakes(results, marked),
+        "markers": _markers(everyone),
+        "same": _alike(results, everyone),
+        "with_markers": [result.student.id for result in with_markers],
         "noted": [[r.student.id, r.status, "; ".join(r.notes)] for r in noted],
         "students": [_student(result, worth) for result in everyone],
     }
 
 
-def _marking(results: Results, everyone: list[Result]) -> dict[str, Any]:
-    """Each marker's count and mean, and the answers that are alike. Neither changes any mark."""
-    given, alike = defaultdict(list), defaultdict(list)
+def _markers(everyone: list[Result]) -> list[list[Any]]:
+    """Each marker's count and mean, by question."""
+    given = defaultdict(list)
     for result in everyone:
         for question, decision in result.decisions.items():
             if decision.last:
                 given[question, decision.last["who"]].append(result.points[question] or 0)
+    return [[*key, len(own), round(mean(own), 2)] for key, own in sorted(given.items())]
+
+
+def _alike(results: Results, everyone: list[Result]) -> list[list[Any]]:
+    """The written answers that have the same words, which changes no mark."""
+    alike = defaultdict(list)
+    for result in everyone:
         for notebook, record in result.records.items():
             for cell, words in record.essays.items():
                 alike[results.label(notebook, cell), words].append(result.student.id)
     slots = [(t.name, slot) for t in results.templates.values() for slot in t.slots]
     models = {(results.label(n, s.name), wording(s.model.source)) for n, s in slots if s.model}
-    same = [
+    return [
         [key[0], "the model answer" if key in models else "each other", ", ".join(who)]
         for key, who in alike.items()
         if key in models or len(who) > 1
     ]
-    return {
-        "markers": [[*key, len(own), round(mean(own), 2)] for key, own in sorted(given.items())],
-        "same": same,
-        "with_markers": [
-            r.student.id for r in everyone if any(n.has_markers for n in r.records.values())
-        ],
-    }
 
 
 def _status_tiles(everyone: list[Result]) -> list[tuple[float, str]]:
-    counts = Counter(result.status for result in everyone)
+    counts = Counter("to review" if r.status == "review" else r.status for r in everyone)
     shown = ["graded", "repaired", "failed", "missing"]
-    shown += [status for status in ("review", "ungraded") if counts[status]]
-    return [(counts[status], _LABELS.get(status, status)) for status in shown]
+    shown += [status for status in ("to review", "ungraded") if counts[status]]
+    return [(counts[status], status) for status in shown]
 
 
 def _median_tiles(worth: dict[str, float], marked: list[Result]) -> list[tuple[float, str]]:
@@ -154,12 +153,13 @@ def _question(name: str, worth: float, marked: list[Result]) -> dict[str, Any]:
     return {"name": name, "mean": average, "worth": worth, "counts": counts}
 
 
-def _mistakes(marked: list[Result]) -> list[list[Any]]:
-    makers: dict[tuple[str, str], list[str]] = {}
+def _mistakes(results: Results, marked: list[Result]) -> list[list[Any]]:
+    makers = defaultdict(list)
     for result in marked:
-        for question, cause in result.causes.items():
-            if cause != NOT_ANSWERED:
-                makers.setdefault((question, cause), []).append(result.student.id)
+        for notebook, record in result.records.items():
+            for test, cause in record.causes.items():
+                if cause != NOT_ANSWERED:
+                    makers[results.label(notebook, test), cause].append(result.student.id)
     commonest = sorted(makers.items(), key=lambda item: (not item[0][1], -len(item[1])))
     return [
         [len(who), question, cause or "none identified", _some(who)]

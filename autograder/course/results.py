@@ -6,6 +6,7 @@ The export, the report, the files for Canvas and Moodle, feedback and the Formgr
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from nbgrader.api import Grade, Student
@@ -35,7 +36,6 @@ class Result:
     notes: list[str] = field(default_factory=list)
     to_do: list[str] = field(default_factory=list)
     points: dict[str, float | None] = field(default_factory=dict)
-    causes: dict[str, str] = field(default_factory=dict)  # "" where none was found
     timestamp: datetime | None = None
     extension: timedelta = timedelta()
     penalties: dict[str, float] = field(default_factory=dict)  # by notebook
@@ -99,19 +99,15 @@ class Results:
         self.receipts = self.people.downloads.receipts(name)
         self.uncollected = self.people.downloads.is_uncollected(name)
         folders = {who for each, who in self.people.folders if each == name}
-        self.emptied = {who for who in folders if is_empty(course.folder("submitted", name, who))}
+        self.emptied = {who for who in folders if is_empty(self.folder("submitted", who))}
         self.handed_in = folders - self.emptied
         self.numbers = {who: n for n, who in self.people.participants[name].items()}
-        anonymous = [
-            self.people.students.get(who) for who in self.handed_in if who.startswith("anon_")
-        ]
+        anonymous = [self.people.students.get(i) for i in self.handed_in if i.startswith("anon_")]
         self.has_anonymous_work = any(each and not each.lms_user_id for each in anonymous)
         taken_back = {who for who, each in self.receipts.items() if not each.files} - self.handed_in
         taken_back |= self.emptied
-        entries = [
-            each for each in self.assignment.submissions if each.student_id not in taken_back
-        ]
-        self.submissions = {each.student_id: each for each in entries}
+        entries = {each.student_id: each for each in self.assignment.submissions}
+        self.submissions = {who: each for who, each in entries.items() if who not in taken_back}
         self.obstacle: str = self.store.get("obstacle", name, "") or ""
         try:
             loaded = load_assignment(course, gradebook, name)
@@ -126,6 +122,12 @@ class Results:
             cells = {c.name: c.max_score for c in (*notebook.grade_cells, *notebook.task_cells)}
             names = [n for n in [*order.get(notebook.name, []), *cells] if n in cells]
             self.worth |= {self.label(notebook.name, n): cells[n] for n in names}
+
+    def folder(self, step: str, student: str) -> Path:
+        return self.course.folder(step, self.name, student)
+
+    def graded_notebooks(self, student: str) -> list[Path]:
+        return sorted(self.folder("autograded", student).glob("*.ipynb"))
 
     def everyone(self) -> list[Result]:
         """A result for each person, and for each downloaded file that is nobody's."""
@@ -158,7 +160,7 @@ class Results:
 
     def _result(self, student: str) -> Result:
         result = Result(self.people.students.get(student) or Student(id=student))
-        folder = self.course.folder("submitted", self.name, student)
+        folder = self.folder("submitted", student)
         submission = self.submissions.get(student)
         result.extension = self.policy.extension(self.name, student, submission)
         if result.extension:
@@ -187,20 +189,16 @@ class Results:
         """Whether there may be newer work than this. Someone with none stays `missing`."""
         student, status = result.student.id, "review" if has_work else "missing"
         receipt = self.receipts.get(student) if has_work else None
-        stamp = str(read_timestamp(self.course.folder("submitted", self.name, student)))
+        stamp = str(read_timestamp(self.folder("submitted", student)))
         is_as_downloaded = receipt and receipt.files and stamp in ("None", receipt.stamp)
+        downloads, number = self.people.downloads, self.numbers.get(student, "")
         if self.uncollected:
+            note = "the download or the class list has not been collected"
             to_do = f"run nbgrader zip_collect {self.name} --force"
-            result.add(
-                "ungraded" if has_work else status,
-                "the download or the class list has not been collected",
-                to_do,
-            )
+            result.add("ungraded" if has_work else status, note, to_do)
         elif has_work and not is_as_downloaded:  # the instructor has filed it, or said when it came
             return
-        elif said := self.people.downloads.objection(
-            self.name, self.numbers.get(student, ""), receipt
-        ):
+        elif said := downloads.objection(self.name, number, receipt):
             to_do = "download the submissions and the worksheet again, and collect both"
             to_do += " (or write when it came in its timestamp.txt)" * has_work
             result.add(status, f"Moodle's worksheet {said}", to_do)
@@ -208,7 +206,7 @@ class Results:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
 
     def _add_notebook(self, result: Result, notebook: Any, upload: str | None) -> None:
-        folder = self.course.folder("autograded", self.name, result.student.id)
+        folder = self.folder("autograded", result.student.id)
         record = read_record(folder / f"{notebook.name}.ipynb")
         if outdated := self._why_outdated(record, upload, notebook.name):
             self._add_ungraded(result, outdated)
@@ -219,8 +217,6 @@ class Results:
         if record.status == "failed" and any(g.manual_score is None for g in notebook.grades):
             to_do = f"get the right file, or mark all of {notebook.name} by hand"
             result.add("failed", to_do=to_do)
-        for name, cause in record.causes.items():
-            result.causes[self.label(notebook.name, name)] = cause
         for grade in sorted(notebook.grades, key=lambda grade: grade.name):
             self._add_grade(result, self.decision(grade), grade in open_doubts(record, notebook))
 
@@ -228,9 +224,8 @@ class Results:
         return Decision(self.store, grade, self.templates.get(grade.notebook.name))
 
     def decided_since(self, time: float) -> list[Decision]:
-        ids = [
-            key for key, trail in self.store.under("trail").items() if trail[-1]["saved"] >= time
-        ]
+        trails = self.store.under("trail")
+        ids = [key for key, trail in trails.items() if trail[-1]["saved"] >= time]
         grades = filter(None, (self.gradebook.db.get(Grade, key) for key in ids))
         return [self.decision(grade) for grade in grades if grade.assignment.name == self.name]
 
@@ -263,16 +258,13 @@ class Results:
 
     def _add_ungraded(self, result: Result, note: str) -> None:
         result.add("ungraded", note, f"run nbgrader autograde {self.name}")
-        result.add(
-            "ungraded", self.store.get("obstacle", self.name, result.student.id) or self.obstacle
-        )
+        obstacle = self.store.get("obstacle", self.name, result.student.id) or self.obstacle
+        result.add("ungraded", obstacle)
 
     def _add_lateness(self, result: Result, submission: Any) -> None:
         lateness = self.policy.judge(submission, self.receipts.get(result.student.id))
         result.timestamp, result.penalties = submission.timestamp, lateness.penalties
-        result.add("graded", lateness.note)
-        if lateness.to_do:
-            result.add("review", to_do=lateness.to_do)
+        result.add("review" if lateness.to_do else "graded", lateness.note, lateness.to_do)
 
     def label(self, notebook: str, cell: str) -> str:
         return cell if len(self.assignment.notebooks) == 1 else f"{notebook}/{cell}"

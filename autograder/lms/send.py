@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
@@ -91,9 +91,9 @@ _MOODLE_COLUMNS = ("Identifier", "Full name", "Grade", "Maximum grade", "Last mo
 
 
 def marks_table(batch: Batch, column: str | None) -> Table:
-    return (
-        _marks_for_moodle(batch) if batch.system == "Moodle" else _marks_for_canvas(batch, column)
-    )
+    if batch.system == "Moodle":
+        return _marks_for_moodle(batch)
+    return _marks_for_canvas(batch, column)
 
 
 def _marks_for_canvas(batch: Batch, wanted: str | None) -> Table:
@@ -110,22 +110,21 @@ def _marks_for_canvas(batch: Batch, wanted: str | None) -> Table:
             name, mark = name_in(row) or result.student.id, _scaled(batch, result.score, possible)
             table.append([name, number, row.get("section", ""), mark])
         else:
-            batch.leave_out(
-                batch.results.pop(number), "Canvas imports no marks while grading is anonymous"
-            )
+            why = "Canvas imports no marks while grading is anonymous"
+            batch.leave_out(batch.results.pop(number), why)
     return table
 
 
 def _canvas_column(batch: Batch, wanted: str | None) -> tuple[str, float]:
     """The heading of the assignment's column in Canvas, and its points possible."""
+    name = wanted or batch.assignment
     if not batch.sheet:
         batch.remarks.append("With no roster, Canvas may ask which of its assignments this is.")
-        return wanted or batch.assignment, batch.worth
+        return name, batch.worth
     headings = (re.fullmatch(r"(.+) \(\d+\)", column) for column in batch.sheet.headings)
     titles = {found[0]: found[1] for found in headings if found}
-    name = slug(wanted or batch.assignment)
     exact = [heading for heading, title in titles.items() if wanted in (title, heading)]
-    alike = [heading for heading, title in titles.items() if name in (slug(title), slug(heading))]
+    alike = [heading for heading in titles if slug(name) in (slug(titles[heading]), slug(heading))]
     matching = exact or alike
     if len(matching) > 1 or (titles and not matching and not wanted):
         raise InputError(
@@ -133,10 +132,8 @@ def _canvas_column(batch: Batch, wanted: str | None) -> tuple[str, float]:
             f"new one's name. The roster has: {', '.join(titles)}."
         )
     if not matching:
-        batch.remarks.append(
-            f"The roster has no {wanted or batch.assignment}; Canvas will offer to add it."
-        )
-        return wanted or batch.assignment, batch.worth
+        batch.remarks.append(f"The roster has no {name}; Canvas will offer to add it.")
+        return name, batch.worth
     rows = [row for row in batch.sheet.rows if "points possible" in str(row.values()).lower()]
     possible = rows[0][matching[0].lower()] if rows else ""
     what = f"the Points Possible of {titles[matching[0]]}"
@@ -185,34 +182,31 @@ def _scaled(batch: Batch, score: float, most: float) -> str:
 
 # An assignment's feedback, as the zip that Canvas or Moodle takes back.
 
-Entries = Iterator[tuple[str, bytes]]
 
-
-def feedback_zip(course: Course, batch: Batch) -> bytes:
+def feedback_zip(batch: Batch) -> bytes:
     """A zip of the feedback that has just been generated."""
     entries_of = _feedback_for_moodle if batch.system == "Moodle" else _feedback_for_canvas
     entries: dict[str, bytes] = {}
     for number, result in list(batch.results.items()):
-        own = dict(entries_of(course, batch, number, result))
-        entries |= own
-        if not own:
+        if own := entries_of(batch, number, result):
+            entries |= own
+        else:
             why = "Canvas returns a file only in place of a notebook or a zip that was uploaded"
             batch.leave_out(batch.results.pop(number), why)
-    return _zipped(entries.items())
+    return _zipped(entries)
 
 
-def _feedback_for_moodle(course: Course, batch: Batch, number: str, result: Result) -> Entries:
+def _feedback_for_moodle(batch: Batch, number: str, result: Result) -> dict[str, bytes]:
     """Moodle finds the student by the number in a folder's name. A group's has another number."""
     receipt = batch.judged.receipts.get(result.student.id)
     row = batch.sheet.people.get(number, {}) if batch.sheet else {}
     name = re.sub(r"[\W_]+", " ", name_in(row)) or "Participant"
     downloaded = [f for f in receipt.files if f"_{number}_assign" in f] if receipt else []
     folder = downloaded[0] if downloaded else f"{name}_{number}_assignsubmission_file_"
-    for page in _pages(course, batch, result):
-        yield f"{folder}/{page.stem}-feedback.html", page.read_bytes()
+    return {f"{folder}/{p.stem}-feedback.html": p.read_bytes() for p in _pages(batch, result)}
 
 
-def _feedback_for_canvas(course: Course, batch: Batch, number: str, result: Result) -> Entries:
+def _feedback_for_canvas(batch: Batch, number: str, result: Result) -> dict[str, bytes]:
     """Canvas shows a file under the name of the upload that it answers, so it is of that kind."""
     receipt = batch.judged.receipts.get(result.student.id)
     for downloaded in receipt.files if receipt else []:
@@ -221,24 +215,19 @@ def _feedback_for_canvas(course: Course, batch: Batch, number: str, result: Resu
         name = re.sub(r"_(?=\d)", "", head) + user + tail if user else downloaded
         name = re.sub(r"_(?=link[^_]*$)", "_on-", name)  # or it would take the file for a link
         if name.lower().endswith(".ipynb"):
-            yield name, _as_notebook(course, batch, result)
-            return
+            return {name: _as_notebook(batch, result)}
         if name.lower().endswith(".zip"):
-            pages = _pages(course, batch, result)
-            yield name, _zipped((page.name, page.read_bytes()) for page in pages)
-            return
+            return {name: _zipped({page.name: page.read_bytes() for page in _pages(batch, result)})}
+    return {}
 
 
-def _notebooks(course: Course, batch: Batch, result: Result) -> list[Path]:
-    return sorted(course.folder("autograded", batch.assignment, result.student.id).glob("*.ipynb"))
+def _pages(batch: Batch, result: Result) -> list[Path]:
+    folder = batch.judged.folder("feedback", result.student.id)
+    notebooks = batch.judged.graded_notebooks(result.student.id)
+    return [folder / f"{path.stem}.html" for path in notebooks]
 
 
-def _pages(course: Course, batch: Batch, result: Result) -> list[Path]:
-    folder = course.folder("feedback", batch.assignment, result.student.id)
-    return [folder / f"{path.stem}.html" for path in _notebooks(course, batch, result)]
-
-
-def _as_notebook(course: Course, batch: Batch, result: Result) -> bytes:
+def _as_notebook(batch: Batch, result: Result) -> bytes:
     """All of a student's feedback in one notebook: the marks, then their work with the comments."""
     total = f"{result.score:g} / {batch.worth:g}" if result.final else "not final yet"
     lines = [f"# {batch.assignment}: {total}", ""]
@@ -246,7 +235,7 @@ def _as_notebook(course: Course, batch: Batch, result: Result) -> bytes:
         lines.append(f"- `{question}`: {'not marked yet' if points is None else f'{points:g}'}")
     lines += [f"- Late penalty: −{result.penalty:g}"] if result.penalty else []
     notebook = v4.new_notebook(cells=[v4.new_markdown_cell("\n".join(lines))])
-    for path in _notebooks(course, batch, result):
+    for path in batch.judged.graded_notebooks(result.student.id):
         graded = nbformat.read(path, 4)
         marks_for_students(graded, batch.judged.notebook(result, path.stem))
         notebook.cells += [each for cell in graded.cells for each in _with_remarks(cell)]
@@ -271,9 +260,9 @@ def _with_remarks(cell: Any) -> Iterator[Any]:
         yield v4.new_markdown_cell("> " + "\n\n".join(remarks).replace("\n", "\n> "))
 
 
-def _zipped(entries: Iterable[tuple[str, bytes]]) -> bytes:
+def _zipped(entries: dict[str, bytes]) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in entries:
+        for name, data in entries.items():
             archive.writestr(name, data)
     return file.getvalue()

@@ -127,7 +127,7 @@ class _Work:
 
     def __init__(self, results: Results, result: Result, template: Template, cells: dict[str, str]):
         self.results, self.result, self.template = results, result, template
-        folder = results.course.folder("autograded", results.name, result.student.id)
+        folder = results.folder("autograded", result.student.id)
         node = nbformat.reader.reads((folder / f"{template.name}.ipynb").read_bytes())
         self.record: Record = record_in(node)
         self.cells = [cell for cell in node.cells if cell.get("id") != "notes"]
