@@ -1,8 +1,6 @@
-"""`minimr-course new`: starting a course, and running nbgrader in it."""
+"""`minimr-course new`: starting a course."""
 
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,12 +45,3 @@ def new_course(folder: Path) -> None:
             "/*\n!/.gitignore\n!/nbgrader_config.*\n!/assignments/\n!/lessons/\n!/exercises.py\n"
             "!/requirements.txt\n"
         )
-
-
-def nbgrader(root: Path, *arguments: str) -> None:
-    """Run an nbgrader command in a course, quietly unless it fails."""
-    command = [sys.executable, "-m", "nbgrader", *arguments]
-    done = subprocess.run(command, cwd=root, capture_output=True, errors="replace")
-    if done.returncode:
-        said = "\n".join(done.stderr.splitlines()[-80:])
-        raise InputError(f"`nbgrader {' '.join(arguments)}` failed in {root}:\n{said}")

@@ -2,6 +2,8 @@
 
 import copy
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
@@ -12,12 +14,13 @@ from nbgrader.utils import is_solution
 
 from autograder.course.assignments import load_assignment
 from autograder.course.course import Course
-from autograder.course.new import CONFIG, LITTER, nbgrader, new_directory
+from autograder.course.new import CONFIG, LITTER, new_directory
 from autograder.course.reports import report_page
 from autograder.grading.assignment import Settings
 from autograder.grading.model_answers import Review, reviews
 from autograder.mutants import mutants
 from autograder.sandbox.confinement import Confinement, sandboxes
+from minimr.runtime.errors import InputError
 
 SECONDS_FOR_A_CELL = 600
 
@@ -45,8 +48,13 @@ def rehearse(course: Course, assignment: str, folder: Path, say: Callable[[str],
         (folder / CONFIG).write_text(settings, encoding="utf-8")
 
     def step(*arguments: str) -> None:
-        say(f"nbgrader {' '.join(arguments)}")
-        nbgrader(folder, *arguments)
+        """Run an nbgrader command there, quietly unless it fails."""
+        say(shown := f"nbgrader {' '.join(arguments)}")
+        command = [sys.executable, "-m", "nbgrader", *arguments]
+        done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+        if done.returncode:
+            said = "\n".join(done.stderr.splitlines()[-80:])
+            raise InputError(f"`{shown}` failed in {folder}:\n{said}")
 
     step("generate_assignment", assignment)
     for path in (folder / "release" / assignment).glob("*.ipynb"):
@@ -79,24 +87,20 @@ def made_up_class(released: Any, model: Any, stem: str) -> Iterator[tuple[str, s
     solved = {c.metadata.nbgrader.grade_id: c.source for c in model.cells if is_solution(c)}
     name = f"{stem}.ipynb"
 
-    def answered(change: Callable[[int, Any], str | None] = lambda n, cell: None) -> Any:
+    def answered(slips: Random | None = None, every: int = 1) -> Any:
         notebook = copy.deepcopy(released)
-        for n, cell in enumerate(filter(is_solution, notebook.cells)):
+        for cell in list(filter(is_solution, notebook.cells))[::every]:
             lines = solved.get(cell.metadata.nbgrader.grade_id, cell.source).splitlines()
-            stub, cell.source = (
-                cell.source,
-                "\n".join(x for x in lines if not x.endswith(" SOLUTION")),
-            )
-            changed = change(n, cell)
-            cell.source = cell.source if changed is None else changed or stub
+            cell.source = "\n".join(line for line in lines if not line.endswith(" SOLUTION"))
+            if slips and cell.cell_type == "code":
+                cell.source = _perhaps_with_a_slip(cell.source, slips)
         return notebook
 
     yield "model-answers", name, nbformat.writes(answered())
     yield "untouched", name, nbformat.writes(released)
-    yield "half-done", name, nbformat.writes(answered(lambda n, cell: "" if n % 2 else None))
+    yield "half-done", name, nbformat.writes(answered(every=2))
     for number in (1, 2, 3):
-        rng = Random(number)
-        yield f"slips-{number}", name, nbformat.writes(answered(lambda n, c, r=rng: _slip(c, r)))  # type: ignore[misc]
+        yield f"slips-{number}", name, nbformat.writes(answered(slips=Random(number)))
     messy = answered()
     messy.cells.append(nbformat.v4.new_code_cell("%matplotlib inline\nanswer = input()"))
     for cell in messy.cells:
@@ -105,9 +109,9 @@ def made_up_class(released: Any, model: Any, stem: str) -> Iterator[tuple[str, s
     yield "not-a-notebook", name, "%PDF-1.7"
 
 
-def _slip(cell: Any, rng: Random) -> str | None:
+def _perhaps_with_a_slip(source: str, rng: Random) -> str:
     try:
-        faulty = [code for _, code in mutants(cell.source)] if cell.cell_type == "code" else []
+        faulty = [code for _, code in mutants(source)]
     except SyntaxError:  # it has a %magic
-        return None
-    return rng.choice(faulty) if faulty and rng.random() < 0.7 else None
+        return source
+    return rng.choice(faulty) if faulty and rng.random() < 0.7 else source

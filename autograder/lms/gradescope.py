@@ -94,14 +94,6 @@ def _requirements(course: Course) -> Iterator[str]:
 
 # On Gradescope, in the folder /autograder.
 
-_UNFINISHED = {
-    "score": 0,
-    "output": "Grading did not finish, so this is not your mark. It may have run out of time or "
-    "memory. Tell your instructor.",
-    "output_format": "text",
-    "stdout_visibility": "hidden",
-}
-
 
 def _unpacked() -> tuple[Assignment, Settings]:
     source = Path("source").resolve()
@@ -124,7 +116,10 @@ def prepare() -> None:
 
 
 def grade() -> None:
-    _write(_UNFINISHED)
+    _write(
+        "Grading did not finish, so this is not your mark. It may have run out of time or "
+        "memory. Tell your instructor."
+    )
     assignment, settings = _unpacked()
     pace = Pace(settings.seconds_in_all)
     print(f"Sandbox: {settings.confinement}.")
@@ -132,24 +127,21 @@ def grade() -> None:
         require_gradable(assignment, settings, new)
         shown = _graded(_without_secrets(assignment), settings, new, pace.share(3))
         counted = _graded(assignment, settings, new, pace.share())
-    tests = []
+    tests: list[Json] = []
     for template, public, whole in zip(assignment.templates, shown, counted, strict=True):
-        tests += [*_visible(template, public), *_after_publication(template, whole, public)]
+        tests += _entries(template, public, whole)
     _write(
-        {
-            "score": sum(test.get("score", 0) for test in tests),
-            "output": "These are the checks that you can run yourself. Your marks also depend on "
-            "tests that you have not seen, and appear when they are published.",
-            "output_format": "text",
-            "stdout_visibility": "hidden",
-            "tests": tests,
-        }
+        "These are the checks that you can run yourself. Your marks also depend on "
+        "tests that you have not seen, and appear when they are published.",
+        score=sum(test.get("score", 0) for test in tests),
+        tests=tests,
     )
 
 
-def _write(results: Json) -> None:
+def _write(output: str, **more: Any) -> None:
+    results = {"score": 0, "output": output, "output_format": "text", "stdout_visibility": "hidden"}
     Path("results").mkdir(exist_ok=True)
-    Path("results", "results.json").write_text(json.dumps(results))
+    Path("results", "results.json").write_text(json.dumps(results | more))
 
 
 def _without_secrets(assignment: Assignment) -> Assignment:
@@ -170,18 +162,15 @@ def _graded(
         return grade_submission(work, new)
 
 
-def _visible(template: Template, notebook: GradedNotebook) -> Iterator[Json]:
-    yield _status(notebook, "visible")
-    for name, points, most, report in _questions(template, notebook):
+def _entries(template: Template, public: GradedNotebook, whole: GradedNotebook) -> Iterator[Json]:
+    """What is visible at once, all of it from the `public` run, and then what waits."""
+    yield _status(public, "visible")
+    for name, points, most, report in _questions(template, public):
         yield _test(f"Check: {name}", points == most, report, "visible")
 
-
-def _after_publication(
-    template: Template, notebook: GradedNotebook, public: GradedNotebook
-) -> Iterator[Json]:
-    if (status := _status(notebook, "after_published")) != _status(public, "after_published"):
+    if (status := _status(whole, "after_published")) != _status(public, "after_published"):
         yield status
-    for name, points, most, report in _questions(template, notebook):
+    for name, points, most, report in _questions(template, whole):
         test = _test(f"Marks: {name}", points == most, report, "after_published")
         yield test | {"score": points, "max_score": most}
 
