@@ -102,7 +102,8 @@ def only_for(names: set[str], source: str) -> str:
 def never_runs(source: str, released: str, mentioned: str) -> bool:
     """Whether a function that the student wrote has a part that cannot run to its end.
 
-    That is what is left of a stub, a line after a `return`, or a method that is not `mentioned`.
+    That is what is left of a stub, a line after a `return`, a `return` in a comment, or a method
+    that is not `mentioned`.
     """
     stubs = set(map(ast.dump, statements(released)))
     own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
@@ -110,8 +111,10 @@ def never_runs(source: str, released: str, mentioned: str) -> bool:
     early = [line for block in blocks if isinstance(block, list) for line in block[:-1]]
     text = "\n".join(map(ast.unparse, own))
     methods = re.findall(r"(?m)^ +def (?!__|cleanup)(\w+)", text)
+    commented = re.findall(r"#\s*((?:return|yield)\b.*)", source)
     return (
-        "raise NotImplementedError" in text
+        any(statements(line) and line not in released for line in commented)
+        or "raise NotImplementedError" in text
         or any(isinstance(line, ast.Return | ast.Raise) for line in early)
         or any(not re.search(rf"(?<!def )\b{name}\b", mentioned) for name in methods)
     )
@@ -163,10 +166,9 @@ def written_twice(source: str) -> set[str]:
 
 
 def prose_in(source: str) -> set[str]:
-    """The comments, and the strings that hold more than one plain word."""
+    """The comments and the strings."""
     strings = re.findall(r"""(?s)\"\"\".*?\"\"\"|\'\'\'.*?\'\'\'|"[^"\n]*"|'[^'\n]*'""", source)
-    words = {text for text in strings if re.search(r"\w\W*\s\W*\w|[^ -~]", text)}
-    return words | {comment.strip() for comment in re.findall("#.*", source)}
+    return {*strings, *(comment.strip() for comment in re.findall("#.*", source))}
 
 
 def free_names(source: str) -> set[str]:

@@ -26,7 +26,7 @@ from autograder.grading.code import (
     written_twice,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
-from autograder.grading.readings import Needs, names_tested
+from autograder.grading.readings import Needs
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
 from autograder.sandbox.protocol import Failure
@@ -79,6 +79,9 @@ class Upload:
         known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
         files = without_stamps(listing.files).items()
         self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
+        today = {name: content(path) for name, path in assignment.public_files.items()}
+        copies = [(name, b[name]) for b in besides for name in today if name in b]
+        self.corrected_files = [name.name for name, path in copies if content(path) != today[name]]
 
     def may_hold_an_answer(self, blank: Placed) -> bool:
         """Whether the answer that belongs in this untouched cell could be anywhere else."""
@@ -94,7 +97,7 @@ def _is_only_code(placed: Placed) -> bool:
 
 
 def _new_prose(placed: Placed) -> set[str]:
-    return prose_in(placed.cell.source) - prose_in(placed.as_released.source)
+    return prose_in(placed.cell.source) - prose_in(placed.as_released.source + placed.model.source)
 
 
 def _is_unanswered(placed: Placed) -> bool:
@@ -162,18 +165,16 @@ class _Loss:
 
     def _misplaced(self, placed: Placed) -> set[str]:
         """The needed names that this cell spells out, although they are another's or Python's."""
-        needs, own = self.needs, placed.names
+        needs, own = self.needs, placed.names | spelt_out(placed.model.source)
         if placed.role == Role.ANSWER and placed.cell.kind == "code" and not own:
             own = needs.tested - needs.released  # it has no model answer
         taken = needs.released.union(needs.tested, dir(builtins))
-        return (spelt_out(placed.cell.source) & needs.names & taken) - own
+        return (spelt_out(placed.cell.source) & needs.read & taken) - own
 
     def _attempted(self, placed: Placed) -> set[str]:
         """The data of an unanswered cell, if this is scratch code that works on it."""
-        blanks = [each.slot for each in self.needs.cells.values() if _is_unanswered(each)]
-        read = {
-            name for each in blanks if each and each.model for name in free_names(each.model.source)
-        }
+        blanks = [each for each in self.needs.cells.values() if _is_unanswered(each)]
+        read = {name for each in blanks for name in free_names(each.model.source)}
         given = [p.as_released.source for p in self.needs.code.values() if p.role != Role.ANSWER]
         data = read & {name for each in given for name in own_names(each) - functions_in(each)}
         return set() if placed.role == Role.ANSWER else data & worked_on(placed.cell.source)
@@ -206,14 +207,24 @@ class _Loss:
         else:
             yield from self._unusual(self._errors({self.number, *needs.code}))
             yield from self._reaches_outside(allow_the_instructors_ways=False)
+            yield from self._corrected_since()
             if in_wasm and any("numpy" in placed.cell.source for placed in needs.code.values()):
                 yield Doubt("it uses numpy, whose integers have only 32 bits in WebAssembly")
+
+    def _corrected_since(self) -> Iterator[Doubt]:
+        """The student may have had other data, or another wording of the question."""
+        above = self.needs.notebook[: self.number]
+        tests = [n for n, placed in enumerate(above) if placed.role == Role.TEST]
+        question = above[max(tests, default=-1) + 1 :]
+        relied_on = question + [placed for n, placed in self.needs.code.items() if n < self.number]
+        has_old_data = any(name in self.needs.text for name in self.upload.corrected_files)
+        if has_old_data or any(each.slot in self.graded.rebuilt.corrected for each in relied_on):
+            yield Doubt("the question or its data has been corrected since the student got it")
 
     def _reaches_outside(self, allow_the_instructors_ways: bool) -> Iterator[Doubt]:
         """Code may get something else from a file or the system here, and raise no error."""
         cells = [placed for placed in self.needs.notebook if placed.cell.kind == "code"]
-        slots = [placed.slot for placed in cells if placed.slot]
-        instructors = [slot.model.source if slot.model else slot.full_source for slot in slots]
+        instructors = [placed.model.source for placed in cells]
         packages = PURE.union(*map(imported_by, instructors))
         ways_out = _WAYS_OUT.difference(*(own_names(placed.cell.source) for placed in cells))
         if allow_the_instructors_ways:
@@ -247,7 +258,9 @@ class _Loss:
                 yield Doubt("the question's own code failed on this answer")
             elif is_newer or not (error.kind in ORDINARY or (undefined and undefined[1] in unset)):
                 said = re.search(rf"(?m)^{re.escape(error.kind)}: (.{{,200}})", error.text)
-                yield Doubt(f"the code raised {error.kind[:50]}", said[1] if said else "")
+                yield Doubt(
+                    f"the code raised {error.kind[:50]}", said[1].rstrip(":") if said else ""
+                )
 
     # No other reading of the notebook does better.
 
@@ -257,7 +270,7 @@ class _Loss:
             better = Doubt("it does better without the student's other code")
             yield from self._tried(regrade(alone), {self.number: better})
         passed = [notebook[n] for n, report in self.graded.reports.items() if report.passed]
-        proved = {name for test in passed for name in names_tested(test)}
+        proved = {name for test in passed for name in free_names(test.model.source)}
         cells, tests = list(notebook), dict[int, Doubt]()
         for special, replay in self.needs.replays(proved):
             if len(tests) == MOST_REPLAYS:

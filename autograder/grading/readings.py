@@ -32,7 +32,7 @@ class Needs:
         self.notebook, self.number = notebook, number
         every = {n: placed for n, placed in enumerate(notebook) if placed.cell.kind == "code"}
         self.code = {n: placed for n, placed in every.items() if placed.role != Role.TEST}
-        self.tested = names_tested(notebook[number])
+        self.tested = free_names(notebook[number].model.source)
         self.released = {name for placed in notebook for name in placed.names}
         self.names, self.read = set(self.tested), set(self.tested)
         self.cells: dict[int, Placed] = {}
@@ -67,7 +67,7 @@ class Needs:
                 cells[number] = placed
         own = {name for each in self.cells.values() for name in own_names(each.cell.source)}
         for number, placed in enumerate(self.notebook[: self.number]):
-            source = placed.slot.full_source if placed.slot and placed.role == Role.TEST else ""
+            source = placed.model.source if placed.role == Role.TEST else ""
             defines = defined_in(source)
             if (defines | free_names(source)) & own & self.names and not defines & lacking:
                 cells[number] = _LEFT_OUT
@@ -82,10 +82,12 @@ class Needs:
         if any(free_names(later) & own_names(answer) for later in below for answer in written):
             yield "the test last", [test]
         if not all(map(only_defines, written)):
-            given = [placed for placed in above if not placed.students_own]
-            bare = [_added(only_for(self.used, placed.cell.source)) for placed in above]
-            yield "the given data made anew", [*above, *given, test]
-            yield "only the lines that work out the answer", [*bare, *given, test]
+            slots = [placed for n, placed in self.code.items() if n < self.number and placed.slot]
+            given = [p for p in slots if not p.students_own and p.role != Role.ANSWER]
+            answer = [_added(source) for source in written]
+            bare = [_added(only_for(self.used, source)) for source in written]
+            yield "the given data made anew", [*given, *answer, *given, test]
+            yield "only the lines that work out the answer", [*given, *bare, test]
         for stand_ins in self._stand_ins(proved):
             binding = _added("\n".join(stand_ins))
             cells = [each for placed in [*above, test] for each in (binding, placed)]
@@ -99,7 +101,7 @@ class Needs:
         functions, values, known = set[str](), set[str](), set[str]()
         for placed in self.code.values():
             source, released = placed.cell.source, placed.as_released.source
-            model = placed.slot.model.source if placed.slot and placed.slot.model else ""
+            model = placed.model.source
             known |= functions_in(released) | functions_in(model if own_names(model) else source)
             functions |= functions_in(source) - functions_in(released)
             values |= own_names(source) - own_names(released)
@@ -121,10 +123,6 @@ class Needs:
         asked = {name for each in self.cells.values() if each.role == task for name in each.names}
         given = [defined_in(placed.as_released.source) for placed in self.notebook]
         return (asked & self.read) | self.tested.difference(dir(builtins), *given)
-
-
-def names_tested(test: Placed) -> set[str]:
-    return free_names(test.slot.full_source if test.slot else "")
 
 
 def _added(source: str) -> Placed:

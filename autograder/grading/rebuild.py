@@ -103,20 +103,30 @@ class Placed:
         return self.slot.cell if self.slot else Cell("code", "")
 
     @property
+    def model(self) -> Cell:
+        """The cell as the instructor has it, with their answer or their hidden tests."""
+        if not self.slot:
+            return self.as_released
+        return self.slot.model or replace(self.slot.cell, source=self.slot.full_source)
+
+    @property
     def role(self) -> Role | None:
         return self.slot.role if self.slot else None
 
     @property
     def names(self) -> set[str]:
         """What the released cell defines, or asks the student to."""
-        cells = [self.slot.cell, self.slot.model] if self.slot and self.cell.kind == "code" else []
-        return {name for cell in cells if cell for name in own_names(cell.source)}
+        cells = [self.as_released, self.model] if self.role == Role.ANSWER else [self.as_released]
+        return {name for cell in cells if cell.kind == "code" for name in own_names(cell.source)}
 
 
 @dataclass
 class Rebuilt:
+    """`corrected` has the slots that the student had from an earlier release, and left alone."""
+
     cells: list[Placed]
     repairs: list[str] = field(default_factory=list)
+    corrected: list[Slot] = field(default_factory=list)
 
     @property
     def answers(self) -> int:
@@ -142,6 +152,7 @@ class _Rebuilder:
         self.slots, self.cells = slots, cells
         self.matching = Matching(slots, cells)
         self.repairs: list[str] = []
+        self.corrected: list[Slot] = []
         self.chosen = [slot.cell for slot in slots]
         # The student's other cells, by the slot that they follow; -1 is the top.
         self.after: dict[int, list[Placed]] = {s: [] for s in range(-1, len(slots))}
@@ -157,7 +168,7 @@ class _Rebuilder:
         cells = list(self.after[-1])
         for s, slot in enumerate(self.slots):
             cells += [Placed(self.chosen[s], slot), *self.after[s]]
-        return Rebuilt(cells, self.repairs)
+        return Rebuilt(cells, self.repairs, self.corrected)
 
     def _main_copies(self) -> list[int]:
         """For each slot that is there, its first copy that the student changed, or its first."""
@@ -180,10 +191,12 @@ class _Rebuilder:
             if s is None:
                 old_text = cell.as_released and cell.kind == "markdown"
                 self.after[latest] += [Placed(cell)] if cell.source.strip() and not old_text else []
+                self.corrected += self.slots[latest + 1 : latest + 2] if old_text else []
                 continue
             latest = s if c in main else latest
             slot = self.slots[s]
             if not _changed(cell, slot):
+                self.corrected += [] if cell.reads_as(slot.cell) else [slot]
                 continue
             if slot.role in (Role.LOCKED, Role.TEST):
                 side = s - 1 if slot.cell.kind == "code" else s

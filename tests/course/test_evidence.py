@@ -414,6 +414,26 @@ def test_a_corrected_cell_costs_nobody_a_final_mark(tmp_path):
     assert course.standing() == {"untouched": 1, "stripped": "review", "touched": "review"}
 
 
+@pytest.mark.parametrize("changed", ["text", "cell", "file", "nothing"])
+def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, changed):
+    def cells(text=2, cell=2):
+        question = v4.new_markdown_cell(f"Multiply by {text}.", id="question")
+        data = locked("data", f"n = {cell} + len(open('data.txt').read())")
+        return [data, question, answer("a", "a = 7"), graded("t", "assert a == 7")]
+
+    course = Course.ordinary(tmp_path, cells())
+    (course.source / "data.txt").write_text("x")
+    course.press("generate_assignment")
+    course.submit("ada", course.notebook().write("a", "a = n * 2"))
+    course.submit("ada", b"x", "data.txt")
+    course.write_source(
+        cells(text=3 if changed == "text" else 2, cell=4 if changed == "cell" else 2)
+    )
+    (course.source / "data.txt").write_text("xx" if changed == "file" else "x")
+    course.press("generate_assignment")
+    assert course.standing() == {"ada": 0 if changed == "nothing" else "review"}
+
+
 def test_an_earlier_release_of_a_file_is_not_the_students_own(small):
     for text in ("first", "corrected"):
         (small.source / "data.txt").write_text(f"{text}\n")
@@ -459,6 +479,7 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "only-printed": (None, "top = print([3])", ""),
         "below-the-stub": ("def one():\n    raise NotImplementedError()\n    return 1", None, ""),
         "second-return": ("def one():\n    return 2\n    return 1", None, ""),
+        "commented-out": ("def one():\n    # return 1\n    return 2", None, ""),
         "second-helper": (with_a_helper, None, "def make2(): return 1"),
         "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
     }
