@@ -1,10 +1,8 @@
-"""Reading a student's code without running it, and choosing which of its statements run."""
+"""Reading a student's code without running it."""
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator
-from difflib import SequenceMatcher
 from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -22,38 +20,14 @@ def statements(source: str) -> list[ast.stmt]:
         return []
 
 
-def with_additions(instructors: str, students: str) -> str:
-    """The instructor's cell, with the statements that a student added to it, each in its place.
-
-    The instructor has the last word. So a statement is left out if it only gives new values to
-    the instructor's names, or if it stands in place of one of theirs and defines no new name.
-
-    >>> print(with_additions("import os\\nN = 2", "import os\\nHERE = os.curdir\\nN = 3"))
-    import os
-    N = 2
-    HERE = os.curdir
-    """
-    ours, theirs = statements(instructors), statements(students)
-    taken = defined_in(instructors)
-    our_texts, their_texts = (list(map(ast.unparse, each)) for each in (ours, theirs))
-    merged = []
-    for change, i, j, start, end in SequenceMatcher(None, our_texts, their_texts).get_opcodes():
-        merged += our_texts[i:j]
-        for statement, text in zip(theirs[start:end], their_texts[start:end], strict=True):
-            names = _defines(statement)
-            if names - taken or (change == "insert" and not names and text not in our_texts):
-                merged.append(text)
-    return "\n".join(merged)
-
-
 def defined_in(source: str) -> set[str]:
-    return {name for statement in statements(source) for name in _defines(statement)}
+    return {name for statement in statements(source) for name in names_bound(statement)}
 
 
 def own_names(source: str) -> set[str]:
     """The functions, classes and variables that a cell defines."""
     own = [s for s in statements(source) if not isinstance(s, ast.Import | ast.ImportFrom)]
-    return {name for statement in own for name in _defines(statement)}
+    return {name for statement in own for name in names_bound(statement)}
 
 
 def spelt_out(source: str) -> set[str]:
@@ -84,7 +58,7 @@ def needed_for(names: set[str], sources: list[str]) -> set[str]:
 @lru_cache(10_000)
 def _writes_to(statement: ast.stmt) -> set[str]:
     if isinstance(statement, _DEFINITION):
-        return _defines(statement)
+        return names_bound(statement)
     return spelt_out(ast.unparse(statement))
 
 
@@ -195,7 +169,8 @@ def imported_by(source: str) -> set[str]:
 
 
 @lru_cache(20_000)
-def _defines(node: ast.AST) -> set[str]:
+def names_bound(node: ast.AST) -> set[str]:
+    """The names to which a statement gives a value, outside any function."""
     match node:
         case ast.Import(names=names) | ast.ImportFrom(names=names):
             return {alias.asname or alias.name for alias in names if alias.name != "*"}
@@ -203,29 +178,4 @@ def _defines(node: ast.AST) -> set[str]:
             return {name}
         case ast.comprehension() | ast.Lambda():  # whose names are their own
             return set()
-    return {name for child in ast.iter_child_nodes(node) for name in _defines(child)}
-
-
-def without_stubs(source: str, written: set[str]) -> str:
-    """The cell without its untouched stubs of the functions that are `written` already."""
-    if not written or "NotImplementedError" not in source:
-        return source
-    every = statements(source)
-    kept = [s for s in every if not (_is_stub(s) and _defines(s) <= written)]
-    return source if len(kept) == len(every) else "\n".join(map(ast.unparse, kept))
-
-
-def _is_stub(statement: ast.stmt) -> bool:
-    if not isinstance(statement, ast.FunctionDef):
-        return False
-    body = statement.body[1:] if ast.get_docstring(statement) else statement.body
-    return [ast.unparse(line) for line in body] == ["raise NotImplementedError()"]
-
-
-def checks_called(source: str, question: str) -> Iterator[list[str]]:
-    """The functions in each `check(questions.QUESTION, …)` of the cell, as expressions."""
-    for statement in statements(source) if question in source else []:
-        match statement:
-            case ast.Expr(ast.Call(ast.Name("check"), [ast.Attribute(attr=name), *functions])):
-                if name == question:
-                    yield [ast.unparse(function) for function in functions]
+    return {name for child in ast.iter_child_nodes(node) for name in names_bound(child)}

@@ -18,6 +18,7 @@ from autograder.grading.code import (
     functions_in,
     imported_by,
     never_runs,
+    only_defines,
     own_names,
     prose_in,
     spelt_out,
@@ -212,13 +213,16 @@ class _Loss:
                 yield Doubt("it uses numpy, whose integers have only 32 bits in WebAssembly")
 
     def _corrected_since(self) -> Iterator[Doubt]:
-        """The student may have had other data, or another wording of the question."""
-        above = self.needs.notebook[: self.number]
-        tests = [n for n, placed in enumerate(above) if placed.role == Role.TEST]
-        question = above[max(tests, default=-1) + 1 :]
-        relied_on = question + [placed for n, placed in self.needs.code.items() if n < self.number]
-        has_old_data = any(name in self.needs.text for name in self.upload.corrected_files)
-        if has_old_data or any(each.slot in self.graded.rebuilt.corrected for each in relied_on):
+        """The student may have answered another wording, or worked out a value from other data."""
+        needs, above = self.needs, self.needs.notebook[: self.number]
+        answer = [placed.cell.source for placed in needs.cells.values() if placed.students_own]
+        start = max((n for n, placed in enumerate(above) if placed.role == Role.TEST), default=0)
+        relied_on = [placed for placed in above[start:] if placed.cell.kind == "markdown"]
+        if not all(map(only_defines, answer)):
+            relied_on += [placed for n, placed in needs.code.items() if n < self.number]
+        has_old_cell = any(placed.slot in self.graded.rebuilt.corrected for placed in relied_on)
+        has_old_file = any(name in needs.text for name in self.upload.corrected_files)
+        if answer and (has_old_cell or has_old_file):
             yield Doubt("the question or its data has been corrected since the student got it")
 
     def _reaches_outside(self, allow_the_instructors_ways: bool) -> Iterator[Doubt]:

@@ -1,10 +1,13 @@
 """Running a rebuilt notebook in a sandbox: which code runs for each cell, and in what order."""
 
+import ast
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 from autograder.grading.assignment import Check, Role, parse_check
-from autograder.grading.code import checks_called, own_names, with_additions, without_stubs
+from autograder.grading.code import defined_in, names_bound, own_names, statements
 from autograder.grading.pace import Pace
 from autograder.grading.rebuild import Placed
 from autograder.sandbox.cells import NOTHING, BundleFunctions, CellResult, RunCell
@@ -68,6 +71,55 @@ def _test(number: int, test: Placed, cells: list[Placed]) -> Step:
     called = [names for source in own_code for names in checks_called(source, check.name)]
     renamed = [names for names in called if len(names) == len(check.functions)]
     return Step(number, Role.TEST, "", check=check, renamed=renamed[-1:])
+
+
+def with_additions(instructors: str, students: str) -> str:
+    """The instructor's cell, with the statements that a student added to it, each in its place.
+
+    The instructor has the last word. So a statement is left out if it only gives new values to
+    the instructor's names, or if it stands in place of one of theirs and defines no new name.
+
+    >>> print(with_additions("import os\\nN = 2", "import os\\nHERE = os.curdir\\nN = 3"))
+    import os
+    N = 2
+    HERE = os.curdir
+    """
+    ours, theirs = statements(instructors), statements(students)
+    taken = defined_in(instructors)
+    our_texts, their_texts = (list(map(ast.unparse, each)) for each in (ours, theirs))
+    merged = []
+    for change, i, j, start, end in SequenceMatcher(None, our_texts, their_texts).get_opcodes():
+        merged += our_texts[i:j]
+        for statement, text in zip(theirs[start:end], their_texts[start:end], strict=True):
+            names = names_bound(statement)
+            if names - taken or (change == "insert" and not names and text not in our_texts):
+                merged.append(text)
+    return "\n".join(merged)
+
+
+def without_stubs(source: str, written: set[str]) -> str:
+    """The cell without its untouched stubs of the functions that are `written` already."""
+    if not written or "NotImplementedError" not in source:
+        return source
+    every = statements(source)
+    kept = [s for s in every if not (_is_stub(s) and names_bound(s) <= written)]
+    return source if len(kept) == len(every) else "\n".join(map(ast.unparse, kept))
+
+
+def _is_stub(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.FunctionDef):
+        return False
+    body = statement.body[1:] if ast.get_docstring(statement) else statement.body
+    return [ast.unparse(line) for line in body] == ["raise NotImplementedError()"]
+
+
+def checks_called(source: str, question: str) -> Iterator[list[str]]:
+    """The functions in each `check(questions.QUESTION, …)` of the cell, as expressions."""
+    for statement in statements(source) if question in source else []:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("check"), [ast.Attribute(attr=name), *functions])):
+                if name == question:
+                    yield [ast.unparse(function) for function in functions]
 
 
 # Running a notebook's steps in a sandbox, and going on after a cell takes the process down.
