@@ -130,7 +130,8 @@ def values_shown(source: str) -> set[str]:
             case ast.Expr(value) | ast.FormattedValue(value):
                 shown.add(ast.unparse(value))
     shown = {each for each in shown if not each.startswith(("print(", "display("))}
-    return shown | set(re.findall(r"""-?\d+(?:\.\d+)?|"\w+"|'\w+'""", " ".join(prose_in(source))))
+    prose = " ".join([*re.findall("#.*", source), *prose_in(" ".join(shown))])
+    return shown | set(re.findall(r"""-?\d+(?:\.\d+)?|"\w+"|'\w+'""", prose))
 
 
 def written_twice(source: str) -> set[str]:

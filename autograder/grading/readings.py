@@ -2,7 +2,6 @@
 
 import builtins
 from collections.abc import Iterator
-from itertools import product
 
 from autograder.grading.assignment import Cell, Role
 from autograder.grading.code import (
@@ -104,17 +103,15 @@ class Needs:
             model = placed.model.source
             known |= functions_in(released) | functions_in(model if own_names(model) else source)
             functions |= functions_in(source) - functions_in(released)
-            values |= own_names(source) - own_names(released)
+            values |= own_names(source) - own_names(released) - functions_in(source)
             values |= values_shown(source) - values_shown(released)
             if placed.role != Role.ANSWER:
                 functions |= lambdas_in(source) - lambdas_in(released)
         needed = needed_for(self.tested, [placed.cell.source for placed in self.cells.values()])
         helpers = (functions & needed) - self._asked_for()
-        options = []
-        for name in sorted((self._asked_for() | helpers) - (proved - self.tested)):
-            spare = (functions if name in known | helpers else values) - self.used
-            options.append(["", *(f"{name} = {other}" for other in sorted(spare))])
-        yield from (list(filter(None, chosen)) for chosen in product(*options) if any(chosen))
+        names = sorted((self._asked_for() | helpers) - (proved - self.tested))
+        spare = {n: (functions if n in known | helpers else values) - self.used for n in names}
+        return filter(None, _assignments(spare))
 
     def _asked_for(self) -> set[str]:
         """The needed names that it is the student's task to define."""
@@ -123,6 +120,21 @@ class Needs:
         asked = {name for each in self.cells.values() if each.role == task for name in each.names}
         given = [defined_in(placed.as_released.source) for placed in self.notebook]
         return (asked & self.read) | self.tested.difference(dir(builtins), *given)
+
+
+def _assignments(spare: dict[str, set[str]]) -> Iterator[list[str]]:
+    """Each way to give some of the names one of their spare things, with none used twice.
+
+    >>> list(_assignments({"a": {"x"}, "b": {"x"}}))
+    [[], ['b = x'], ['a = x']]
+    """
+    if not spare:
+        yield []
+        return
+    first, *rest = spare
+    for thing in ["", *sorted(spare[first])]:
+        for others in _assignments({name: spare[name] - {thing} for name in rest}):
+            yield [f"{first} = {thing}", *others] if thing else others
 
 
 def _added(source: str) -> Placed:
