@@ -207,6 +207,7 @@ def generate(course: Course) -> None:
             with course.gradebook() as step.gradebook:
                 _change_questions(course, step)
                 SaveCells._create_notebook(step, nb)
+                Store(step.gradebook).put("obstacle", step.assignment_id, "", value=None)
                 note_files(course, step.gradebook, step.assignment_id)
 
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -71,6 +72,19 @@ def only_for(names: set[str], source: str) -> str:
     """The cell with just its definitions, and the statements that write to one of the names."""
     kept = [s for s in statements(source) if isinstance(s, _DEFINITION) or _writes_to(s) & names]
     return "\n".join(map(ast.unparse, kept))
+
+
+def before_changes(names: set[str], source: str) -> Iterator[str]:
+    """The cell up to each statement that gives one of the names a second value.
+
+    >>> list(before_changes({"a"}, "a = 1\\nb = a\\na = 2"))
+    ['a = 1\\nb = a']
+    """
+    every, bound = statements(source), set[str]()
+    for number, statement in enumerate(every):
+        if names_bound(statement) & bound & names:
+            yield "\n".join(map(ast.unparse, every[:number]))
+        bound |= names_bound(statement)
 
 
 def never_runs(source: str, released: str, mentioned: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from autograder.grading.assignment import Cell, Role
 from autograder.grading.code import (
+    before_changes,
     defined_in,
     free_names,
     functions_in,
@@ -87,6 +88,10 @@ class Needs:
             bare = [_added(only_for(self.used, source)) for source in written]
             yield "the given data made anew", [*given, *answer, *given, test]
             yield "only the lines that work out the answer", [*given, *bare, test]
+            for earlier in (
+                each for source in written for each in before_changes(self.read, source)
+            ):
+                yield "an earlier value", [*given, *answer, _added(earlier), test]
         for stand_ins in self._stand_ins(proved):
             binding = _added("\n".join(stand_ins))
             cells = [each for placed in [*above, test] for each in (binding, placed)]

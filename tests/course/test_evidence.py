@@ -434,6 +434,17 @@ def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, cha
     assert course.standing() == {"ada": 0 if changed == "nothing" else "review"}
 
 
+def test_what_stopped_the_grading_is_forgotten_once_it_is_generated_again(small):
+    small.submit("ada", small.notebook())
+    model = "def one():\n    ### BEGIN SOLUTION\n    return {}\n    ### END SOLUTION"
+    small.write_source([answer("one", model.format(2)), *SMALL[1:]])
+    assert "your answers lose marks" in small.nbgrader("autograde", ok=False).stderr
+    assert "your answers lose marks" in small.quick_grades()["ada"]["notes"]
+    small.write_source([answer("one", model.format(1)), *SMALL[1:]])
+    small.press("generate_assignment")
+    assert small.quick_grades()["ada"]["notes"] == "it has not been graded yet"
+
+
 def test_an_earlier_release_of_a_file_is_not_the_students_own(small):
     for text in ("first", "corrected"):
         (small.source / "data.txt").write_text(f"{text}\n")
@@ -474,6 +485,8 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "overwritten": ("def one(): return 1", "top = [rows[n]]", "n = 0"),
         "shadowed": ("def one(): return 1\nsorted = 0", "top = sorted(rows)[1:]", ""),
         "nameless": ("def one():\n    raise NotImplementedError()", None, "print((lambda: 1)())"),
+        "reused": ("def one(): return 1\none = one()", None, ""),
+        "tried-again": (None, "top = [3]\nprint(top)\ntop = [max(1, 2)]", ""),
         "took-the-data": (None, "top = [rows.pop(0)]", ""),
         "used-up": (None, "top = filter((3).__eq__, rows)\nprint(list(top))", ""),
         "only-printed": (None, "top = print([3])", ""),
