@@ -74,17 +74,18 @@ def only_for(names: set[str], source: str) -> str:
     return "\n".join(map(ast.unparse, kept))
 
 
-def before_changes(names: set[str], source: str) -> Iterator[str]:
-    """The cell up to each statement that gives one of the names a second value.
+def before_changes(names: set[str], source: str, released: str) -> Iterator[str]:
+    """The cell up to each statement that replaces the student's value for one of the names.
 
-    >>> list(before_changes({"a"}, "a = 1\\nb = a\\na = 2"))
+    >>> list(before_changes({"a"}, "a = 1\\nb = a\\na = 2", ""))
     ['a = 1\\nb = a']
     """
     every, bound = statements(source), set[str]()
     for number, statement in enumerate(every):
         if names_bound(statement) & bound & names:
             yield "\n".join(map(ast.unparse, every[:number]))
-        bound |= names_bound(statement)
+        if ast.dump(statement) not in map(ast.dump, statements(released)):
+            bound |= names_bound(statement)
 
 
 def never_runs(source: str, released: str, mentioned: str) -> bool:

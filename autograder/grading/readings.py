@@ -1,9 +1,10 @@
 """What a test needs of a notebook, and the other ways in which that notebook could be read."""
 
 import builtins
+import re
 from collections.abc import Iterator
 
-from autograder.grading.assignment import Cell, Role
+from autograder.grading.assignment import Cell, Role, parse_check
 from autograder.grading.code import (
     before_changes,
     defined_in,
@@ -81,17 +82,17 @@ class Needs:
         below = [p.cell.source for n, p in self.code.items() if n > self.number and p.students_own]
         if any(free_names(later) & own_names(answer) for later in below for answer in written):
             yield "the test last", [test]
-        if not all(map(only_defines, written)):
+        # A check brings its own data.
+        if not (all(map(only_defines, written)) or parse_check(test.model.source)):
             slots = [placed for n, placed in self.code.items() if n < self.number and placed.slot]
             given = [p for p in slots if not p.students_own and p.role != Role.ANSWER]
             answer = [_added(source) for source in written]
             bare = [_added(only_for(self.used, source)) for source in written]
             yield "the given data made anew", [*given, *answer, *given, test]
             yield "only the lines that work out the answer", [*given, *bare, test]
-            for earlier in (
-                each for source in written for each in before_changes(self.read, source)
-            ):
-                yield "an earlier value", [*given, *answer, _added(earlier), test]
+        for placed in (each for each in above if each.students_own):
+            for earlier in before_changes(self.read, placed.cell.source, placed.as_released.source):
+                yield "an earlier value", [*above, _added(earlier), test]
         for stand_ins in self._stand_ins(proved):
             binding = _added("\n".join(stand_ins))
             cells = [each for placed in [*above, test] for each in (binding, placed)]
@@ -106,8 +107,8 @@ class Needs:
         for placed in self.code.values():
             source, released = placed.cell.source, placed.as_released.source
             model = placed.model.source
-            known |= functions_in(released) | functions_in(model if own_names(model) else source)
-            functions |= functions_in(source) - functions_in(released)
+            known |= _runnable(released) | _runnable(model if own_names(model) else source)
+            functions |= _runnable(source) - _runnable(released)
             values |= own_names(source) - own_names(released) - functions_in(source)
             values |= values_shown(source) - values_shown(released)
             if placed.role != Role.ANSWER:
@@ -125,6 +126,11 @@ class Needs:
         asked = {name for each in self.cells.values() if each.role == task for name in each.names}
         given = [defined_in(placed.as_released.source) for placed in self.notebook]
         return (asked & self.read) | self.tested.difference(dir(builtins), *given)
+
+
+def _runnable(source: str) -> set[str]:
+    """The functions, classes and jobs that a cell defines."""
+    return functions_in(source) | set(re.findall(r"(?m)^(\w+) *= *Job\(", source))
 
 
 def _assignments(spare: dict[str, set[str]]) -> Iterator[list[str]]:

@@ -505,3 +505,17 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
     patched = course.notebook().write("one", in_a_class.format(""))
     course.submit("patched", patched.add("Maker.make = lambda self: 1", 3))
     assert course.standing() == dict.fromkeys([*doubtful, "patched"], "review") | {"wrong": 0}
+
+
+def test_a_job_under_another_name_is_looked_at(tmp_path):
+    course = Course.checkout(tmp_path, "ps5-your-own-jobs")
+    course.press("generate_assignment")
+    second = "takings_second = Job(divide)"
+    changes = {
+        "misnamed": "mine = Job(divide)",
+        "replaced": f"{second}\ntakings_second = Job(by_shop)",
+        "wrong": "takings_second = Job(by_shop)\nspare = 3",
+    }
+    for who, source in changes.items():
+        course.submit(who, course.notebook().change("takings-answer", second, source))
+    assert course.standing() == {"misnamed": "review", "replaced": "review", "wrong": "graded"}
