@@ -26,7 +26,7 @@ from autograder.grading.code import (
     worked_on,
     written_twice,
 )
-from autograder.grading.files import Listing, content, fingerprint, without_stamps
+from autograder.grading.files import Listing, composed, content, fingerprint, without_stamps
 from autograder.grading.readings import Needs
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
@@ -80,9 +80,15 @@ class Upload:
         known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
         files = without_stamps(listing.files).items()
         self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
-        today = {name: content(path) for name, path in assignment.public_files.items()}
-        copies = [(name, b[name]) for b in besides for name in today if name in b]
-        self.corrected_files = [name.name for name, path in copies if content(path) != today[name]]
+        given = assignment.public_files.items()
+        self._copies = [(b[name], today) for b in besides for name, today in given if name in b]
+
+    def has_an_earlier_file(self, mentioned: str) -> bool:
+        """Whether a given file that the text mentions has been corrected since this copy of it."""
+        copies = [
+            (copy, today) for copy, today in self._copies if composed(today.name) in mentioned
+        ]
+        return any(content(copy) != content(today) for copy, today in copies)
 
     def may_hold_an_answer(self, blank: Placed) -> bool:
         """Whether the answer that belongs in this untouched cell could be anywhere else."""
@@ -98,7 +104,8 @@ def _is_only_code(placed: Placed) -> bool:
 
 
 def _new_prose(placed: Placed) -> set[str]:
-    return prose_in(placed.cell.source) - prose_in(placed.as_released.source + placed.model.source)
+    instructors = prose_in(placed.as_released.source) | prose_in(placed.model.source)
+    return prose_in(placed.cell.source) - instructors
 
 
 def _is_unanswered(placed: Placed) -> bool:
@@ -142,6 +149,7 @@ class _Loss:
     def unless_plain(self) -> Iterator[Doubt]:
         if files := self.upload.other_files:
             yield Doubt("the upload has other files", ", ".join(map(str, files[:5])))
+        data = self._data_of_the_blanks()
         for placed in self.upload.own:
             cell, is_needed = placed.cell, placed in self.needs.cells.values()
             is_text = cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER)
@@ -149,7 +157,7 @@ class _Loss:
                 yield Doubt("the student added text that could be an answer")
             if names := self._misplaced(placed):
                 yield _about(names, "a needed name is overwritten, or written in another cell")
-            if names := self._attempted(placed):
+            if placed.role != Role.ANSWER and (names := data & worked_on(cell.source)):
                 yield _about(names, "scratch code works on the data of an unanswered question")
         for placed in (each for each in self.needs.cells.values() if each.students_own):
             if names := self._lacking(placed):
@@ -172,13 +180,12 @@ class _Loss:
         taken = needs.released.union(needs.tested, dir(builtins))
         return (spelt_out(placed.cell.source) & needs.read & taken) - own
 
-    def _attempted(self, placed: Placed) -> set[str]:
-        """The data of an unanswered cell, if this is scratch code that works on it."""
+    def _data_of_the_blanks(self) -> set[str]:
+        """The given variables that the model answers of the unanswered cells read."""
         blanks = [each for each in self.needs.cells.values() if _is_unanswered(each)]
         read = {name for each in blanks for name in free_names(each.model.source)}
         given = [p.as_released.source for p in self.needs.code.values() if p.role != Role.ANSWER]
-        data = read & {name for each in given for name in own_names(each) - functions_in(each)}
-        return set() if placed.role == Role.ANSWER else data & worked_on(placed.cell.source)
+        return read & {name for each in given for name in own_names(each) - functions_in(each)}
 
     def _lacking(self, placed: Placed) -> set[str]:
         """What the test needs and this cell lacks, although the student wrote code in it."""
@@ -221,8 +228,7 @@ class _Loss:
         if not all(map(only_defines, answer)):
             relied_on += [placed for n, placed in needs.code.items() if n < self.number]
         has_old_cell = any(placed.slot in self.graded.rebuilt.corrected for placed in relied_on)
-        has_old_file = any(name in needs.text for name in self.upload.corrected_files)
-        if answer and (has_old_cell or has_old_file):
+        if answer and (has_old_cell or self.upload.has_an_earlier_file(needs.text)):
             yield Doubt("the question or its data has been corrected since the student got it")
 
     def _reaches_outside(self, allow_the_instructors_ways: bool) -> Iterator[Doubt]:

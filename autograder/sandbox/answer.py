@@ -178,13 +178,15 @@ def merged(buckets: list[Groups], order: str) -> Groups:
     for bucket in buckets:
         for key, values in bucket.items():
             groups.setdefault(key, []).extend(values)
-    rng = Random(len(groups)) if order == "shuffled" else None  # seeding is slow
-    for values in groups.values() if order != "natural" else ():
-        if rng:
-            rng.shuffle(values)
-        elif order == "reversed":
+    if order == "natural":
+        return groups
+    rng = Random(len(groups))
+    for values in groups.values():
+        if order == "reversed":
             values.reverse()
-        else:
+        elif order == "shuffled":
+            rng.shuffle(values)
+        elif order in ("ascending", "descending"):
             values.sort(key=_rank, reverse=order == "descending")
     return groups
 

@@ -107,9 +107,10 @@ class Conditions:
     @property
     def are_plain(self) -> bool:
         """Whether they are those of a run in a notebook, perhaps with a part left out."""
-        cluster = self.tasks, self.reducers, self.order, self.memory
-        is_usual = cluster == (2, 2, "natural", "task") and self.combine <= 1
-        return is_usual and not (self.retry or self.second_run)
+        usual = Conditions(
+            machines=self.machines, until=self.until, exact=self.exact, edit=self.edit
+        )
+        return self in (usual, replace(usual, combine=0))
 
 
 @dataclass(frozen=True)

@@ -314,7 +314,7 @@ def test_an_answer_under_another_name_or_in_a_tools_folder_is_looked_at(small):
     assert rows["passed-over"]["status"] == "review"
 
 
-def test_a_blank_is_sure_only_if_no_added_cell_shows_its_answer(tmp_path):
+def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
     cells = [
         locked("data", "words = ['a']"),
         answer("n", "n = len(words)"),
