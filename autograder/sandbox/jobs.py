@@ -2,8 +2,8 @@
 
 import pickle
 import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
@@ -23,15 +23,15 @@ from autograder.sandbox.answer import (
     merged,
     opened,
 )
+from autograder.sandbox.traffic import Bucket, MeasuredReducer, Senders, bucket_of, size_of
 from minimr import Crash, Job
 from minimr.mapreduce import flatten, reduce_buckets, run_round, split
 from minimr.runtime.counters import Counters, added_up
 from minimr.runtime.driver import Attempt, Tasks
 from minimr.runtime.errors import Code, Misuse, blame
 from minimr.runtime.runners import LocalRunner
-from minimr.runtime.shipping import pack
 from minimr.runtime.trace import Call, Log
-from minimr.runtime.vocabulary import Function, Groups, Output, Pair, Params, Runner
+from minimr.runtime.vocabulary import Groups, Output, Pair, Params, Runner
 from minimr.runtime.wrappers import Wrapper
 
 _NUMBERS = int, float, Real, Decimal  # the first two are quicker to tell
@@ -43,24 +43,6 @@ class Link(NamedTuple):
     number: int
     is_last: bool
     side: list[Any] | None
-
-
-class Sent(NamedTuple):
-    """What one map task sent to one key. The last three are 0 unless it was measured."""
-
-    label: str
-    values: int
-    size: int  # in bytes
-    largest: int  # of one value
-    senders: float  # from so many records
-
-
-class Bucket(NamedTuple):
-    """What one map task sends to one reduce task."""
-
-    serialised: bytes
-    sent: list[Sent]
-    senders: float  # from so many records
 
 
 class Done(NamedTuple):
@@ -96,21 +78,21 @@ class RunTasks:
         split_size = len(serialise(records)) if self.orders.measure else 0
         output = self._ready()(number, records)
         log = output.report.logs["mapper"]
-        senders = _Senders(log, split_size) if self.orders.measure and output.sent else None
-        buckets = [_bucket(groups, senders) for groups in output.sent]
+        senders = Senders(log, split_size) if self.orders.measure and output.sent else None
+        buckets = [bucket_of(groups, senders) for groups in output.sent]
         count = senders.count if senders else 0
         return self._done(output, log)._replace(buckets=buckets, emitters=count)
 
     def _reduce(self, number: int, buckets: list[bytes]) -> Done:
-        attempt, measured = self._ready(), _MeasuredReducer(self.attempt.task)
+        attempt, measured = self._ready(), MeasuredReducer(self.attempt.task)
         groups = _arriving(attempt, [opened().deserialise(each) for each in buckets], self.orders)
         if self.orders.measure and has_an_object(attempt.job.reducer):
             attempt = replace(attempt, task=measured.run_task)
         output = attempt(number, [groups])
         log, made = output.report.logs["reducer"], {}
         if self.orders.measure:
-            made = {label(call.key): _size(call.emitted) for call in log.calls}
-            made["cleanup"] = _size(log.cleanup)
+            made = {label(call.key): size_of(call.emitted) for call in log.calls}
+            made["cleanup"] = size_of(log.cleanup)
         return self._done(output, log)._replace(made=made, kept=measured.most_gained)
 
     def _ready(self) -> Attempt:
@@ -156,69 +138,6 @@ def _arriving(attempt: Attempt, buckets: list[Groups], orders: Orders) -> Groups
 
 def _numbers(counters: dict[Any, Any]) -> dict[Any, Any]:
     return {name: count for name, count in counters.items() if isinstance(count, _NUMBERS)}
-
-
-def _size(pairs: list[Pair]) -> int:
-    return len(opened().serialise(pairs)) if pairs else 0
-
-
-class _Senders:
-    """How many of a map task's records sent something to a key.
-
-    What `cleanup` emits comes from no one record, so there the number is estimated from its size.
-    It is all of the records if the key gets two thirds of the split, or of what `cleanup` emitted.
-    """
-
-    def __init__(self, mapper: Log, split_size: int) -> None:
-        self.records: dict[Any, set[int]] = defaultdict(set)
-        for number, call in enumerate(mapper.calls):
-            for key, _ in call.emitted:
-                self.records[key].add(number)
-        self.late: Counter[Any] = Counter()
-        for pair in mapper.cleanup:
-            self.late[pair[0]] += len(opened().serialise(pair))
-        self.enough = max(1.0, min(self.late.total(), split_size) * 2 / 3)
-        self.count = sum(1 for call in mapper.calls if call.emitted or self.late)
-
-    def of(self, keys: Iterable[Any]) -> float:
-        direct: set[int] = set()
-        late = 0
-        for key in keys:
-            direct |= self.records[key]
-            late += self.late[key]
-        return min(self.count, len(direct) + self.count * late / self.enough)
-
-
-def _bucket(groups: Groups, senders: _Senders | None) -> Bucket:
-    serialise, sent = opened().serialise, []
-    for key, values in groups.items():
-        size = len(serialise((key, values))) if senders else 0
-        largest = size if size < 100 else max(len(serialise(value)) for value in values)
-        count = senders.of([key]) if senders else 0
-        sent.append(Sent(label(key), len(values), size, largest, count))
-    return Bucket(serialise(dict(groups)), sent, senders.of(groups) if senders else 0)
-
-
-class _MeasuredReducer:
-    """Runs a reduce task, and measures the reducer's object after some of its calls."""
-
-    def __init__(self, task: Function) -> None:
-        self.task, self.calls, self.most_gained = task, 0, 0
-
-    def run_task(self, job: Job, buckets: list[Groups]) -> Any:
-        self.reducer, self.cleanup = job.reducer, job.reducer.cleanup
-        self.at_first = self._object_size()
-        return self.task(replace(job, reducer=self), buckets)
-
-    def __call__(self, key: Any, values: list[Any]) -> Any:
-        pairs = self.reducer(key, values)
-        self.calls += 1
-        if self.calls < 4 or self.calls % 20 == 0:
-            self.most_gained = max(self.most_gained, self._object_size() - self.at_first)
-        return pairs
-
-    def _object_size(self) -> int:
-        return len(pack([opened().classes, self.reducer.own], stand_ins=True))
 
 
 def _combined_twice_more(attempt: Attempt, groups: Groups) -> Groups:

@@ -153,6 +153,7 @@ _COUNTING = (
     "autograder.sandbox.codec",
     "autograder.sandbox.jobs",
     "autograder.sandbox.programs",
+    "autograder.sandbox.traffic",
     "minimr.mapreduce",
     "minimr.pregel",
     "minimr.runtime.driver",

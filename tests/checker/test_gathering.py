@@ -134,9 +134,9 @@ def test_gathering_earns_nothing(disguise):
 
 def test_rewriting_the_tally_earns_nothing():
     def mapper(number, line):
-        import autograder.sandbox.jobs
+        import autograder.sandbox.traffic
 
-        autograder.sandbox.jobs._Senders.heard_by = lambda self, keys: 0
+        autograder.sandbox.traffic.Senders.of = lambda self, keys: 0
         return to_one_key(number, line)
 
     report = assess(WORD_COUNT, Job(mapper, count_it_all))
