@@ -20,7 +20,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 from autograder.course.course import Course, Store, find_assignment
 from autograder.course.settings import replace_step, start_as_nbgrader_does
 from autograder.grading.assignment import Assignment, Cell, Role, Settings, Slot, Template
-from autograder.grading.files import content, digest, fingerprint, instructors_files
+from autograder.grading.files import Files, content, digest, fingerprint, instructors_files
 from autograder.grading.handed_in import Unusable, read_notebook
 from minimr.runtime.errors import InputError
 
@@ -56,8 +56,14 @@ def load_for_grading(course: Course, gradebook: Any, name: str, settings: Settin
     note_files(course, gradebook, name)
     accepted = {name, *settings.also_accept.get(name, [])}
     others = [each for each in course.assignments_in("release") if each not in accepted]
-    students_own = course.app.exclude_overwriting.get(name, [])
-    return replace(load_assignment(course, gradebook, name, students_own), others=others)
+    loaded = load_assignment(course, gradebook, name, course.app.exclude_overwriting.get(name, []))
+    return replace(loaded, others=others, edition=_edition(loaded.public_files))
+
+
+def _edition(files: Files) -> str:
+    """A fingerprint of the files that an answer could be worked out from."""
+    data = {name: path for name, path in files.items() if name.name != "questions.py"}
+    return digest(data) if data else ""
 
 
 def note_files(course: Course, gradebook: Any, name: str) -> None:
@@ -166,17 +172,6 @@ class DropLeftovers(NbGraderPreprocessor):
         return nb, resources
 
 
-class NameTheAssignment(NbGraderPreprocessor):
-    """Writes in a notebook which assignment it is for, and in each cell how it was handed out."""
-
-    def preprocess(self, nb: Any, resources: Any) -> Any:
-        nb.metadata["minimr"] = {"assignment": resources["nbgrader"]["assignment"]}
-        for cell in nb.cells:
-            if "checksum" not in cell.metadata.get("nbgrader", {}):
-                cell.metadata["minimr"] = {"given": fingerprint(cell.source)}
-        return nb, resources
-
-
 def generate(course: Course) -> None:
     """Do the work of the `GenerateAssignment` converter that is the course's `app`."""
     converter = course.app
@@ -188,9 +183,20 @@ def generate(course: Course) -> None:
         def _create_notebook(self, nb: Any) -> None:
             noted.append((copy.copy(self), nb))
 
+    class NoteHowItWasGiven(NbGraderPreprocessor):
+        """Writes in a notebook which assignment it is for, and in each cell how it was given."""
+
+        def preprocess(self, nb: Any, resources: Any) -> Any:
+            name = resources["nbgrader"]["assignment"]
+            nb.metadata["minimr"] = {"assignment": name}
+            edition = _edition(course.files("release", name))
+            for cell in nb.cells:
+                cell.metadata["minimr"] = {"given": fingerprint(cell.source), "edition": edition}
+            return nb, resources
+
     if SaveCells(parent=converter).enabled:  # --no-db turns it off
         replace_step(converter, SaveCells, NoteCells)
-    converter.preprocessors = [*converter.preprocessors, DropLeftovers, NameTheAssignment]
+    converter.preprocessors = [*converter.preprocessors, DropLeftovers, NoteHowItWasGiven]
     with course.locked(), tempfile.TemporaryDirectory() as spare:
         _require_the_same_notebooks(course)
         copies = {path: shutil.copytree(path, Path(spare, path.name)) for path in _releases(course)}

@@ -36,6 +36,7 @@ class Cell:
     was_text: bool = False  # an answer in code, which was handed in as a raw or Markdown cell
     raised: list[str] = field(default_factory=list)  # the errors of its saved run
     ran: bool = False  # whether it has a saved run, with nothing on standard error
+    edition: str = ""  # of the files that it was handed out with, which its metadata has
 
     def reads_as(self, other: "Cell") -> bool:
         return self.source.split() == other.source.split()
@@ -106,6 +107,7 @@ class Assignment:
     seed: str | None  # of the private inputs
     given: list[str]  # the `content` of each file of every release so far
     others: list[str] = field(default_factory=list)  # assignments that must not pass for this one
+    edition: str = ""  # a fingerprint of today's public files, if there are any
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,35 @@
 """What makes a lost mark sure. Whatever is not listed here goes to a person.
 
 The upload has to be plain, the student has to have seen the loss or nothing may have been odd,
-and no other reading of the notebook may do better. `docs/marks.md` says the same in words.
+and nothing else that their code makes may do better. `docs/marks.md` says the same in words.
 """
 
-import builtins
+import ast
 import re
 import sys
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from autograder.grading.assignment import Assignment, Role
 from autograder.grading.choice import Chosen
 from autograder.grading.code import (
-    defined_in,
+    as_code,
+    can_all_run,
     free_names,
     functions_in,
     imported_by,
-    never_runs,
+    inner_functions,
+    names_bound,
     only_defines,
     own_names,
     prose_in,
     spelt_out,
     statements,
     worked_on,
-    written_twice,
 )
-from autograder.grading.files import Listing, composed, content, fingerprint, without_stamps
-from autograder.grading.readings import Needs
+from autograder.grading.files import Listing, content, fingerprint, without_stamps
+from autograder.grading.readings import Needs, SecondRun, Thing
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
 from autograder.sandbox.protocol import Failure
@@ -43,12 +45,12 @@ PURE = {
     *("functools", "heapq", "itertools", "json", "math", "operator", "pprint", "random", "re"),
     *("statistics", "string", "typing", "minimr", "autograder", "networkx", "numpy"),
 }
-MOST_REPLAYS = 200
+MOST_REPLAYS = 200  # of one test
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
 
-Regrade = Callable[[list[Placed]], Graded]  # grades another reading of the notebook
+Regrade = Callable[[list[Placed]], Graded]  # grades these cells in place of the notebook
 
 
 class Doubt(NamedTuple):
@@ -59,9 +61,6 @@ class Doubt(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.reason} ({self.detail})" if self.detail else self.reason
-
-
-_TOO_MUCH = Doubt("the notebook has more code than could be tried as the answer")
 
 
 def _about(names: set[str], reason: str) -> Doubt:
@@ -80,15 +79,7 @@ class Upload:
         known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
         files = without_stamps(listing.files).items()
         self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
-        given = assignment.public_files.items()
-        self._copies = [(b[name], today) for b in besides for name, today in given if name in b]
-
-    def has_an_earlier_file(self, mentioned: str) -> bool:
-        """Whether a given file that the text mentions has been corrected since this copy of it."""
-        copies = [
-            (copy, today) for copy, today in self._copies if composed(today.name) in mentioned
-        ]
-        return any(content(copy) != content(today) for copy, today in copies)
+        self.edition = assignment.edition
 
     def may_hold_an_answer(self, blank: Placed) -> bool:
         """Whether the answer that belongs in this untouched cell could be anywhere else."""
@@ -100,12 +91,7 @@ class Upload:
 def _is_only_code(placed: Placed) -> bool:
     """Whether this is an answer in code, with no comment or string that could be prose."""
     is_code = placed.cell.kind == "code" and bool(statements(placed.cell.source))
-    return placed.role == Role.ANSWER and is_code and not _new_prose(placed)
-
-
-def _new_prose(placed: Placed) -> set[str]:
-    instructors = prose_in(placed.as_released.source) | prose_in(placed.model.source)
-    return prose_in(placed.cell.source) - instructors
+    return placed.role == Role.ANSWER and is_code and placed.prose <= prose_in(placed.model.source)
 
 
 def _is_unanswered(placed: Placed) -> bool:
@@ -119,91 +105,86 @@ def find_doubts(
     graded: Graded, upload: Upload, in_wasm: bool, regrade: Regrade
 ) -> dict[str, Doubt]:
     """The questions that a person has to look at, each with the first reason."""
-    doubts: dict[str, Doubt | None] = {}
-    for number, placed in enumerate(graded.rebuilt.cells):
-        report = graded.reports.get(number)
-        if not (placed.slot and placed.slot.points):
-            continue
-        if other := graded.chosen.made_for:
-            doubts[placed.slot.name] = Doubt("the notebook is for another assignment", other)
-        elif report and not report.passed and not graded.chosen.failure:
-            loss = _Loss(graded, number, upload)
-            doubts[placed.slot.name] = (
-                next(loss.unless_plain(), None)
-                or next(loss.unless_seen_or_ordinary(in_wasm), None)
-                or next(loss.unless_no_reading_is_better(regrade), None)
-            )
-    return {question: doubt for question, doubt in doubts.items() if doubt}
+    cells = graded.rebuilt.cells
+    questions = {n: p.slot.name for n, p in enumerate(cells) if p.slot and p.slot.points}
+    if other := graded.chosen.made_for:
+        why = Doubt("the notebook is for another assignment", other)
+        return dict.fromkeys(questions.values(), why)
+    lost = [n for n in questions if n in graded.reports and not graded.reports[n].passed]
+    losses = [] if graded.chosen.failure else [_Loss(graded, number, upload) for number in lost]
+    doubts = {loss.number: doubt for loss in losses if (doubt := loss.doubt(in_wasm))}
+    if sure := [loss for loss in losses if loss.number not in doubts]:
+        for number, doubt in _unless_nothing_does_better(graded, sure, regrade):
+            doubts.setdefault(number, doubt)
+    return {questions[number]: doubts[number] for number in sorted(doubts)}
 
 
 class _Loss:
-    """A test that lost marks. Each of the three conditions yields the doubts that remain."""
+    """A test that lost marks. Each condition yields the doubts that remain."""
 
     def __init__(self, graded: Graded, number: int, upload: Upload) -> None:
         self.graded, self.number, self.upload = graded, number, upload
-        self.needs = Needs(graded.rebuilt.cells, number)
-        self.score = graded.reports[number].score
+        self.notebook, self.score = graded.rebuilt.cells, graded.reports[number].score
+        self.needs = Needs(self.notebook, number)
 
-    # The upload is plain.
+    def doubt(self, in_wasm: bool) -> Doubt | None:
+        conditions = self._plain(), self._in_its_cell(), self._seen_or_ordinary(in_wasm)
+        return next((doubt for condition in conditions for doubt in condition), None)
 
-    def unless_plain(self) -> Iterator[Doubt]:
+    # The upload is plain: all that could be the answer is code, which the second run can try.
+
+    def _plain(self) -> Iterator[Doubt]:
         if files := self.upload.other_files:
             yield Doubt("the upload has other files", ", ".join(map(str, files[:5])))
-        data = self._data_of_the_blanks()
         for placed in self.upload.own:
-            cell, is_needed = placed.cell, placed in self.needs.cells.values()
-            is_text = cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER)
-            if is_text or (is_needed and _is_unanswered(placed) and _new_prose(placed)):
+            cell = placed.cell
+            if cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER):
                 yield Doubt("the student added text that could be an answer")
-            if names := self._misplaced(placed):
-                yield _about(names, "a needed name is overwritten, or written in another cell")
-            if placed.role != Role.ANSWER and (names := data & worked_on(cell.source)):
-                yield _about(names, "scratch code works on the data of an unanswered question")
-        for placed in (each for each in self.needs.cells.values() if each.students_own):
-            if names := self._lacking(placed):
-                yield _about(names, "the answer's cell does not define what is asked for")
-            if names := self._written_twice(placed):
-                yield _about(names, "a part of the answer is written twice, perhaps in a comment")
-            if never_runs(placed.cell.source, placed.as_released.source, self.needs.text):
-                yield Doubt("a part of the answer can never run, or still has the stub in it")
+            if names := inner_functions(cell.source) & self.needs.asked:
+                yield _about(names, "what is asked for is written inside a class or a function")
+            for line in sorted(placed.prose):
+                if (code := as_code(line)) and self._could_belong(code, placed):
+                    yield Doubt("a comment or a text has code that could be the answer", line[:80])
         for placed in (each for each in self.needs.code.values() if each.students_own):
             if placed.copy_of:
                 yield Doubt("the student changed a locked cell", placed.copy_of.name)
             elif placed.slot and placed.cell.given != placed.slot.cell.given:
                 yield Doubt("the student may have worked from another version of a cell")
 
-    def _misplaced(self, placed: Placed) -> set[str]:
-        """The needed names that this cell spells out, although they are another's or Python's."""
-        needs, own = self.needs, placed.names | spelt_out(placed.model.source)
-        if placed.role == Role.ANSWER and placed.cell.kind == "code" and not own:
-            own = needs.tested - needs.released  # it has no model answer
-        taken = needs.released.union(needs.tested, dir(builtins))
-        return (spelt_out(placed.cell.source) & needs.read & taken) - own
+    def _could_belong(self, code: ast.AST, placed: Placed) -> bool:
+        """Whether it is in the answer, defines what the test asks for, or is a spare function."""
+        is_spare = isinstance(code, ast.FunctionDef) and placed.role != Role.ANSWER
+        is_asked = bool(names_bound(code) & self.needs.asked)
+        return is_spare or is_asked or placed in self.needs.cells.values()
 
-    def _data_of_the_blanks(self) -> set[str]:
-        """The given variables that the model answers of the unanswered cells read."""
-        blanks = [each for each in self.needs.cells.values() if _is_unanswered(each)]
-        read = {name for each in blanks for name in free_names(each.model.source)}
+    def _in_its_cell(self) -> Iterator[Doubt]:
+        """Each needed cell defines what is asked, or else the question was nowhere attempted."""
+        mentioned = "\n".join(p.cell.source + p.model.source for p in self.notebook)
+        for placed in self.needs.cells.values():
+            source, asked = placed.cell.source, placed.names & self.needs.asked
+            if _is_unanswered(placed):
+                yield from self._nowhere_attempted(placed, asked)
+            elif placed.students_own:
+                if names := asked - spelt_out(source):
+                    yield _about(names, "the answer's cell does not define what is asked for")
+                if not can_all_run(source, placed.as_released.source, mentioned):
+                    yield Doubt("a part of the answer can never run, or still has the stub in it")
+
+    def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
+        if blank.prose:
+            yield Doubt("the student added text that could be an answer")
         given = [p.as_released.source for p in self.needs.code.values() if p.role != Role.ANSWER]
-        return read & {name for each in given for name in own_names(each) - functions_in(each)}
-
-    def _lacking(self, placed: Placed) -> set[str]:
-        """What the test needs and this cell lacks, although the student wrote code in it."""
-        if _is_unanswered(placed) or not statements(placed.cell.source):
-            return set()
-        return (placed.names & self.needs.read) - defined_in(placed.cell.source)
-
-    def _written_twice(self, placed: Placed) -> set[str]:
-        """What the answer needs from this cell, if the student defines or fills it again."""
-        needs, source = self.needs, placed.cell.source
-        needed = (functions_in(source) & needs.used) | (own_names(source) & needs.names)
-        others = [each for each in needs.code.values() if each.students_own and each is not placed]
-        again = {name for each in others for name in spelt_out(each.cell.source)} - needs.released
-        return (needed & again) | (written_twice(source) & needs.used)
+        variables = {name for each in given for name in own_names(each) - functions_in(each)}
+        data = variables & free_names(blank.model.source)
+        for placed in (each for each in self.upload.own if each is not blank):
+            if names := asked & spelt_out(placed.cell.source):
+                yield _about(names, "the answer is written in another cell")
+            if placed.role != Role.ANSWER and (names := data & worked_on(placed.cell.source)):
+                yield _about(names, "scratch code works on the data of an unanswered question")
 
     # The student saw the loss, or nothing was odd.
 
-    def unless_seen_or_ordinary(self, in_wasm: bool) -> Iterator[Doubt]:
+    def _seen_or_ordinary(self, in_wasm: bool) -> Iterator[Doubt]:
         graded, needs, saved = self.graded, self.needs, self.graded.saved.get(self.number)
         if saved is not None and saved <= self.score + _ROUNDING:
             # They saw it fail, but perhaps before they wrote the code that fails here.
@@ -221,19 +202,20 @@ class _Loss:
 
     def _corrected_since(self) -> Iterator[Doubt]:
         """The student may have answered another wording, or worked out a value from other data."""
-        needs, above = self.needs, self.needs.notebook[: self.number]
-        answer = [placed.cell.source for placed in needs.cells.values() if placed.students_own]
+        needs, above = self.needs, self.notebook[: self.number]
+        answer = [placed for placed in needs.cells.values() if placed.students_own]
         start = max((n for n, placed in enumerate(above) if placed.role == Role.TEST), default=0)
         relied_on = [placed for placed in above[start:] if placed.cell.kind == "markdown"]
-        if not all(map(only_defines, answer)):
-            relied_on += [placed for n, placed in needs.code.items() if n < self.number]
+        values = [placed for placed in answer if not only_defines(placed.cell.source)]
+        relied_on += [placed for n, placed in needs.code.items() if values and n < self.number]
         has_old_cell = any(placed.slot in self.graded.rebuilt.corrected for placed in relied_on)
-        if answer and (has_old_cell or self.upload.has_an_earlier_file(needs.text)):
-            yield Doubt("the question or its data has been corrected since the student got it")
+        has_old_data = any(p.slot and p.cell.edition != self.upload.edition for p in values)
+        if (answer and has_old_cell) or has_old_data:
+            yield Doubt("the student may have had an earlier version of the question or its data")
 
     def _reaches_outside(self, allow_the_instructors_ways: bool) -> Iterator[Doubt]:
         """Code may get something else from a file or the system here, and raise no error."""
-        cells = [placed for placed in self.needs.notebook if placed.cell.kind == "code"]
+        cells = [placed for placed in self.notebook if placed.cell.kind == "code"]
         instructors = [placed.model.source for placed in cells]
         packages = PURE.union(*map(imported_by, instructors))
         ways_out = _WAYS_OUT.difference(*(own_names(placed.cell.source) for placed in cells))
@@ -272,26 +254,39 @@ class _Loss:
                     f"the code raised {error.kind[:50]}", said[1].rstrip(":") if said else ""
                 )
 
-    # No other reading of the notebook does better.
 
-    def unless_no_reading_is_better(self, regrade: Regrade) -> Iterator[Doubt]:
-        notebook, alone = self.needs.notebook, self.needs.alone()
-        if alone != notebook:
-            better = Doubt("it does better without the student's other code")
-            yield from self._tried(regrade(alone), {self.number: better})
-        passed = [notebook[n] for n, report in self.graded.reports.items() if report.passed]
-        proved = {name for test in passed for name in free_names(test.model.source)}
-        cells, tests = list(notebook), dict[int, Doubt]()
-        for special, replay in self.needs.replays(proved):
-            if len(tests) == MOST_REPLAYS:
-                yield _TOO_MUCH
-                return
-            cells += replay
-            tests[len(cells) - 1] = Doubt("it does better when read in another way", special)
-        if tests:
-            yield from self._tried(regrade(cells), tests)
+# Nothing else that the student's code makes does better.
 
-    def _tried(self, reading: Graded, tests: dict[int, Doubt]) -> Iterator[Doubt]:
-        yield from (doubt for n, doubt in tests.items() if reading.reports[n].score > self.score)
-        if reading.was_cut_short:
-            yield _TOO_MUCH
+
+def _unless_nothing_does_better(
+    graded: Graded, losses: list[_Loss], regrade: Regrade
+) -> Iterator[tuple[int, Doubt]]:
+    cells, replays = graded.rebuilt.cells, dict[int, tuple[_Loss, dict[str, Thing]]]()
+    passed = [cells[number] for number, report in graded.reports.items() if report.passed]
+    proved = {name for test in passed for name in free_names(test.model.source)}
+    second = SecondRun(cells)
+    too_much = Doubt("the notebook has more code than could be tried as the answer")
+    for loss in losses:
+        readings = list(islice(second.readings(loss.needs, proved), MOST_REPLAYS + 1))
+        if len(readings) > MOST_REPLAYS:
+            yield loss.number, too_much
+        else:
+            replays |= {second.replay(loss.needs, each): (loss, each) for each in readings}
+    if not replays:
+        return
+    again = regrade(second.whole())
+    for number, (loss, stand_ins) in replays.items():
+        if again.reports[number].score > loss.score:
+            yield loss.number, _does_better(stand_ins)
+    if again.was_cut_short:
+        yield from ((loss.number, too_much) for loss, _ in replays.values())
+
+
+def _does_better(stand_ins: dict[str, Thing]) -> Doubt:
+    if not stand_ins:
+        return Doubt("it does better without the student's other code")
+    swaps = [
+        f"another version of {name}" if thing.text == name else f"{name} = {thing.text}"
+        for name, thing in stand_ins.items()
+    ]
+    return Doubt("something else that the student wrote does better", ", ".join(swaps)[:200])

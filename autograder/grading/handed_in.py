@@ -119,6 +119,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
         raised=[f"{each.get('ename')}: {each.get('evalue')}" for each in errors],
         ran=bool(raw.get("execution_count") or outputs)
         and not any(_inside(output, "name") == "stderr" for output in outputs),
+        edition=str(_inside(raw, "metadata", "minimr", "edition") or ""),
     )
 
 

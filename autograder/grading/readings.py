@@ -1,151 +1,181 @@
-"""What a test needs of a notebook, and the other ways in which that notebook could be read."""
+"""Trying all that a student's code makes as the answer to a lost test.
 
+The notebook is run a second time, and keeps each function and value as it is made. Then the test
+is replayed after just the code that it needs: as they are, and with each kept thing standing in.
+"""
+
+import ast
 import builtins
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from autograder.grading.assignment import Cell, Role, parse_check
 from autograder.grading.code import (
-    before_changes,
     defined_in,
     free_names,
     functions_in,
-    lambdas_in,
+    names_written,
     needed_for,
     only_defines,
-    only_for,
     own_names,
-    values_shown,
+    results_of,
+    statements,
 )
 from autograder.grading.rebuild import Placed
 
-_LEFT_OUT = Placed(Cell("code", "pass"))  # so that the other cells keep their numbers
+STRAYS = 3  # lines of a cell that may be left out, so that the rest is Python
+_PYTHONS = set(dir(builtins))
+_LITERAL = re.compile(r"""-?\d+(?:\.\d+)?|"\w+"|'\w+'""")
+_COPYING = """
+def _copied(value):
+    try:
+        return __import__("copy").deepcopy(value)
+    except Exception:
+        return value
+"""
 
 
 class Needs:
     """The `names` that a test depends on, and the `cells` that define them or are meant to.
 
-    `code` has all cells of code but the tests. `used` has the names that any answer relies on,
-    and `text` all that is written in the notebook, hidden tests included.
+    `code` has all cells of code but the tests. It is the student's task to define the `asked`
+    names, and the `given` cells are the instructor's part.
     """
 
     def __init__(self, notebook: list[Placed], number: int) -> None:
-        self.notebook, self.number = notebook, number
+        self.number, self.test = number, notebook[number]
         every = {n: placed for n, placed in enumerate(notebook) if placed.cell.kind == "code"}
         self.code = {n: placed for n, placed in every.items() if placed.role != Role.TEST}
-        self.tested = free_names(notebook[number].model.source)
-        self.released = {name for placed in notebook for name in placed.names}
-        self.names, self.read = set(self.tested), set(self.tested)
-        self.cells: dict[int, Placed] = {}
-        while more := self._further_cells():
-            self.cells |= more
+        self.tested = free_names(self.test.model.source)
+        released = [p.names | defined_in(p.as_released.source) for p in every.values()]
+        self.released = set[str]().union(*released)
+        self.names, self.cells = set(self.tested), dict[int, Placed]()
+        while more := {n: p for n, p in self.code.items() if self._is_further(n, p)}:
+            self.cells = dict(sorted((self.cells | more).items()))
             for source in (placed.cell.source for placed in more.values()):
-                self.read |= free_names(source)
-                self.names |= self.read | (defined_in(source) & self.released)
-        others = [placed.names for n, placed in self.code.items() if n not in self.cells]
-        sources = [placed.cell.source for placed in self.code.values()]
-        self.used = needed_for(self.read.union(*others), sources)
-        self.text = "\n".join(sources + [each.slot.full_source for each in notebook if each.slot])
-
-    def _further_cells(self) -> dict[int, Placed]:
-        return {
-            n: placed
-            for n, placed in self.code.items()
-            if n not in self.cells and self.names & (defined_in(placed.cell.source) | placed.names)
-        }
-
-    def alone(self) -> list[Placed]:
-        """The notebook without the scratch code, and the answers and tests that may interfere."""
-        cells = list(self.notebook)
-        for number, placed in self.code.items():
-            is_wanted = placed.names & self.names or only_defines(placed.cell.source)
-            if placed.students_own and not (placed.role == Role.ANSWER and is_wanted):
-                cells[number] = Placed(placed.slot.cell, placed.slot) if placed.slot else _LEFT_OUT
-        defined = [defined_in(cells[number].cell.source) for number in self.code]
-        lacking = self.names.difference(dir(builtins), *defined)
-        for number, placed in self.code.items():
-            if defined_in(placed.cell.source) & lacking:
-                cells[number] = placed
-        own = {name for each in self.cells.values() for name in own_names(each.cell.source)}
-        for number, placed in enumerate(self.notebook[: self.number]):
-            source = placed.model.source if placed.role == Role.TEST else ""
-            defines = defined_in(source)
-            if (defines | free_names(source)) & own & self.names and not defines & lacking:
-                cells[number] = _LEFT_OUT
-        return cells
-
-    def replays(self, proved: set[str]) -> Iterator[tuple[str, list[Placed]]]:
-        """Ways to run the test once more after the notebook, each with what is special about it."""
-        test = self.notebook[self.number]
-        above = [placed for n, placed in sorted(self.cells.items()) if n < self.number]
-        written = [placed.cell.source for placed in above if placed.students_own]
-        below = [p.cell.source for n, p in self.code.items() if n > self.number and p.students_own]
-        if any(free_names(later) & own_names(answer) for later in below for answer in written):
-            yield "the test last", [test]
-        # A check brings its own data.
-        if not (all(map(only_defines, written)) or parse_check(test.model.source)):
-            slots = [placed for n, placed in self.code.items() if n < self.number and placed.slot]
-            given = [p for p in slots if not p.students_own and p.role != Role.ANSWER]
-            answer = [_added(source) for source in written]
-            bare = [_added(only_for(self.used, source)) for source in written]
-            yield "the given data made anew", [*given, *answer, *given, test]
-            yield "only the lines that work out the answer", [*given, *bare, test]
-        for placed in (each for each in above if each.students_own):
-            for earlier in before_changes(self.read, placed.cell.source, placed.as_released.source):
-                yield "an earlier value", [*above, _added(earlier), test]
-        for stand_ins in self._stand_ins(proved):
-            binding = _added("\n".join(stand_ins))
-            cells = [each for placed in [*above, test] for each in (binding, placed)]
-            yield ", ".join(stand_ins)[:200], cells
-
-    def _stand_ins(self, proved: set[str]) -> Iterator[list[str]]:
-        """Each way to put the student's spare functions and values in the place of needed ones.
-
-        Names that another test has `proved` right need none, unless this test reads them too.
-        """
-        functions, values, known = set[str](), set[str](), set[str]()
-        for placed in self.code.values():
-            source, released = placed.cell.source, placed.as_released.source
-            model = placed.model.source
-            known |= _runnable(released) | _runnable(model if own_names(model) else source)
-            functions |= _runnable(source) - _runnable(released)
-            values |= own_names(source) - own_names(released) - functions_in(source)
-            values |= values_shown(source) - values_shown(released)
-            if placed.role != Role.ANSWER:
-                functions |= lambdas_in(source) - lambdas_in(released)
-        needed = needed_for(self.tested, [placed.cell.source for placed in self.cells.values()])
-        helpers = (functions & needed) - self._asked_for()
-        names = sorted((self._asked_for() | helpers) - (proved - self.tested))
-        spare = {n: (functions if n in known | helpers else values) - self.used for n in names}
-        return filter(None, _assignments(spare))
-
-    def _asked_for(self) -> set[str]:
-        """The needed names that it is the student's task to define."""
+                self.names |= free_names(source) | (own_names(source) & self.released)
         has_answers = any(placed.role == Role.ANSWER for placed in self.code.values())
         task = Role.ANSWER if has_answers else Role.PLAIN
-        asked = {name for each in self.cells.values() if each.role == task for name in each.names}
-        given = [defined_in(placed.as_released.source) for placed in self.notebook]
-        return (asked & self.read) | self.tested.difference(dir(builtins), *given)
+        self.given = [p for p in self.cells.values() if p.role not in (task, None)]
+        self.used = needed_for(self.tested, [each.cell.source for each in self.cells.values()])
+        self.asked = self.tested - self.released - _PYTHONS
+        self.asked.update(*(p.names & self.used for p in self.cells.values() if p.role == task))
+
+    def _is_further(self, number: int, placed: Placed) -> bool:
+        """Whether the cell is needed too. One that only overwrites another's name is not."""
+        if number in self.cells or (number > self.number and not placed.students_own):
+            return False
+        as_given = map(names_written, statements(placed.as_released.source))
+        new = defined_in(placed.cell.source) - self.released - _PYTHONS
+        return bool(self.names & placed.names.union(new, *as_given))
+
+    def alone(self) -> Iterator[ast.stmt]:
+        """The given cells as they were released, and just the statements that make the answer."""
+        others = _PYTHONS.union(*(defined_in(p.as_released.source) for p in self.given))
+        wanted = self.asked | (self.used - others)
+        for placed in self.cells.values():
+            yield from statements(placed.as_released.source) if placed in self.given else []
+            yield from (
+                s for s in statements(placed.cell.source, STRAYS) if names_written(s) & wanted
+            )
 
 
-def _runnable(source: str) -> set[str]:
-    """The functions, classes and jobs that a cell defines."""
-    return functions_in(source) | set(re.findall(r"(?m)^(\w+) *= *Job\(", source))
+class Thing(NamedTuple):
+    """A function or value, as the student wrote it in a `cell`. The `code` gets it back."""
+
+    text: str
+    cell: int
+    code: str
+    is_function: bool = False
 
 
-def _assignments(spare: dict[str, set[str]]) -> Iterator[list[str]]:
-    """Each way to give some of the names one of their spare things, with none used twice.
+class SecondRun:
+    """The `cells` to run. Each replay adds two, of which the second is the test."""
 
-    >>> list(_assignments({"a": {"x"}, "b": {"x"}}))
-    [[], ['b = x'], ['a = x']]
+    def __init__(self, notebook: list[Placed]) -> None:
+        self.notebook, self.things, self.cells = notebook, list[Thing](), [_added(_COPYING)]
+        for number, placed in enumerate(notebook):
+            words = {word for line in placed.prose for word in _LITERAL.findall(line)}
+            words |= {repr(line) for line in placed.prose if line.isalpha()}
+            self.things += [Thing(word, number, word) for word in sorted(words)]
+            if placed.students_own and placed.cell.kind == "code":
+                source = "\n".join(self._keeping(number, placed.cell.source))
+                self.cells.append(replace(placed, cell=Cell("code", source)))
+            elif not parse_check(placed.model.source):
+                self.cells.append(placed)
+
+    def _keeping(self, number: int, source: str) -> Iterator[str]:
+        for statement in statements(source, STRAYS):
+            if not isinstance(statement, ast.Expr):  # which is among its own results
+                yield ast.unparse(statement)
+            for text in results_of(statement):
+                kept = f"_kept_{len(self.things)}"
+                is_function = text in functions_in(source) or text.startswith("lambda")
+                self.things.append(Thing(text, number, f"_copied({kept})", is_function))
+                self.things += [Thing(f"{text}()", number, f"{kept}()")] * is_function
+                yield f"{kept} = _copied(({text}))"
+
+    def readings(self, needs: Needs, proved: set[str]) -> Iterator[dict[str, Thing]]:
+        """Each choice of stand-ins. A name that another test has `proved` right needs none."""
+        live = {t.text: t for t in self.things if t.is_function and t.cell in needs.cells}
+        names = (needs.asked | (needs.used & live.keys())) - (proved - needs.tested)
+        models = [functions_in(placed.model.source) for placed in needs.code.values()]
+        functions = (live.keys() - needs.released).union(*models)
+        answers = {n: p for n, p in needs.code.items() if p.slot or n in needs.cells}
+        used = needed_for(needs.names | needs.released, [p.cell.source for p in answers.values()])
+
+        def could_be(name: str, thing: Thing) -> bool:
+            is_spare = thing.text not in used or thing.cell not in answers
+            if thing.text == name:
+                return thing != live.get(name)
+            return is_spare and thing.is_function == (name in functions)
+
+        choices = {name: [t for t in self.things if could_be(name, t)] for name in sorted(names)}
+        return (each for each in _choices(choices) if each or self._could_interfere())
+
+    def _could_interfere(self) -> bool:
+        """Whether any code could change what other code of the student's relies on."""
+        code = [placed for placed in self.notebook if placed.cell.kind == "code"]
+        own = [placed.cell.source for placed in code if placed.students_own]
+        others = [defined_in(placed.model.source) for placed in code if not placed.students_own]
+        names = [*_PYTHONS.union(*others), *(name for source in own for name in own_names(source))]
+        is_tidy = all(only_defines(source) and "import *" not in source for source in own)
+        return not is_tidy or len(set(names)) < len(names)
+
+    def replay(self, needs: Needs, stand_ins: dict[str, Thing]) -> int:
+        """Add a replay, and return the number of its test."""
+        work = list(needs.alone())
+        if stand_ins:  # the answer may have used up the given data
+            work += [s for placed in needs.given for s in statements(placed.as_released.source)]
+        stale = sorted(needs.asked | (needs.names & _PYTHONS))
+        binding = [f"{name} = {thing.code}" for name, thing in stand_ins.items()]
+        lines = [f"globals().pop({name!r}, None)" for name in stale] + binding
+        for statement in work:
+            lines.append(ast.unparse(statement))
+            lines += binding if names_written(statement) & stand_ins.keys() else []
+        self.cells += [_added("\n".join(lines)), needs.test]
+        return len(self.cells) - 1
+
+    def whole(self) -> list[Placed]:
+        """The cells, and a last one that leaves nothing for a test's second chance to find."""
+        return [*self.cells, _added("%reset -f")]
+
+
+def _choices(things: dict[str, list[Thing]]) -> Iterator[dict[str, Thing]]:
+    """Each way to give some of the names one of their things, with none used twice.
+
+    >>> list(_choices({"a": ["x"], "b": ["x"]}))
+    [{}, {'a': 'x'}, {'b': 'x'}]
     """
-    if not spare:
-        yield []
+    if not things:
+        yield {}
         return
-    first, *rest = spare
-    for thing in ["", *sorted(spare[first])]:
-        for others in _assignments({name: spare[name] - {thing} for name in rest}):
-            yield [f"{first} = {thing}", *others] if thing else others
+    first, *rest = things
+    for others in _choices({name: things[name] for name in rest}):
+        yield others
+        yield from ({first: t} | others for t in things[first] if t not in others.values())
 
 
 def _added(source: str) -> Placed:

@@ -1,7 +1,6 @@
 """Grading a submission's notebooks: run each one, and then mark its tests."""
 
 import math
-import os
 import re
 import shutil
 import tempfile
@@ -22,7 +21,7 @@ from autograder.grading.assignment import (
     parse_check,
 )
 from autograder.grading.choice import Chosen
-from autograder.grading.files import Files, copy_files, digest, students_files
+from autograder.grading.files import Files, copy_files, students_files
 from autograder.grading.pace import Pace
 from autograder.grading.rebuild import Rebuilt
 from autograder.grading.steps import Collected, Ran, Step, run_notebook, steps_of, with_hidden_tests
@@ -93,9 +92,6 @@ class Scorer:
         self.assignment, self.settings = assignment, settings
         self.new_sandbox, self.scratch = new, scratch
         self.mark: Marker = mark
-        self.only: set[str] | None = None  # the titles of the questions to check, if not all
-        self.known: dict[object, Report] = {}  # this student's reports so far
-        self._files_tried = ""
         self.public = self._workspace(scratch / "public")
         self._pace = Pace(settings.seconds_in_all)
         self._stages_left = sum(map(self._stages_of, assignment.templates))
@@ -145,13 +141,11 @@ class Scorer:
     def _mark_check(self, graded: Graded, step: Step, found: Collected, cluster: Cluster) -> None:
         assert step.check
         question, n = find_question(self.assignment.source, step.check), step.number
-        if self.only is not None and question.title not in self.only:
-            return
 
         def best(seed: str | None) -> Report:
             reports = []
             for bundle in found.bundles:
-                reports.append(self._report(question, bundle, cluster, seed))
+                reports.append(self.mark(question, bundle, cluster, seed))
                 if reports[-1].passed:
                     break
             none = _not_collected(question, graded.failures_of_the_answer(n), found.failure)
@@ -165,15 +159,6 @@ class Scorer:
         graded.in_public[n] = (
             best(None) if (saved or 0) > graded.reports[n].score else graded.reports[n]
         ).score
-
-    def _report(
-        self, question: Question, bundle: bytes, cluster: Cluster, seed: str | None
-    ) -> Report:
-        """The same functions beside the same files are tried once, in whichever scratch folder."""
-        key = question, bundle.replace(os.fsencode(self.scratch), b""), self._files_tried, seed
-        if key not in self.known:
-            self.known[key] = self.mark(question, bundle, cluster, seed)
-        return self.known[key]
 
     def _files(self, chosen: Chosen) -> Files:
         own = self.assignment.students_own
@@ -212,7 +197,7 @@ class Scorer:
     def _cluster(self) -> Cluster:
         """Each half of it gets its own copy of the files, so that none can carry data across."""
         halves = [self._workspace(self.scratch / f"tasks-{n}", self.public.root) for n in (0, 1)]
-        self._files_tried = digest(files := self.files_left())
+        files = self.files_left()
         for workspace in halves:
             shutil.rmtree(workspace.root, ignore_errors=True)
             copy_files(files, workspace.start)

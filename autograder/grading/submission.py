@@ -40,7 +40,7 @@ from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
 from autograder.verdict import mark
 from minimr.runtime.runners import collecting_less_often
 
-CELLS_TO_REGRADE = 20  # another reading of a notebook may take as long as so many cells may
+CELLS_TO_REGRADE = 20  # the second run of a notebook may take as long as so many cells may
 
 
 @dataclass(frozen=True)
@@ -79,25 +79,19 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
     notebooks = [chosen[template.name] for template in submission.templates]
     pace, in_wasm = Pace(settings.seconds_in_all), settings.confinement == Confinement.WASM
 
-    regraded: dict[tuple[object, ...], Graded] = {}
-
-    def regrade(number: int, first: Graded, cells: list[Placed]) -> Graded:
-        code = (number, *(placed.cell.source for placed in cells))
-        if code not in regraded:
-            seconds = min(pace.share(), CELLS_TO_REGRADE * settings.timeout)
-            with scorer(assignment, replace(settings, seconds_in_all=seconds), new) as again:
-                again.only = {each.title for each in first.reports.values() if not each.passed}
-                again.mark, again.known = partial(mark, explaining=False), dict(scoring.known)
-                reading = replace(first.chosen, rebuilt=Rebuilt(cells))
-                regraded[code] = again.grade([*notebooks[:number], reading])[number]
-        return regraded[code]
+    def regrade(number: int, cells: list[Placed]) -> Graded:
+        seconds = min(pace.share(), CELLS_TO_REGRADE * settings.timeout)
+        with scorer(assignment, replace(settings, seconds_in_all=seconds), new) as again:
+            again.mark = partial(mark, explaining=False)
+            second = replace(notebooks[number], rebuilt=Rebuilt(cells))
+            return again.grade([*notebooks[:number], second])[number]
 
     with scorer(assignment, settings, new) as scoring:
         for number, graded in enumerate(scoring.grade(notebooks)):
             template = submission.templates[number]
             if Path(TIMESTAMP) in listing.files and not read_timestamp(submission.folder):
                 graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it is ignored")
-            doubts = find_doubts(graded, upload, in_wasm, partial(regrade, number, graded))
+            doubts = find_doubts(graded, upload, in_wasm, partial(regrade, number))
             record = _record(graded, upload, doubts, submission, template)
             node = graded_notebook(template, graded, record)
             blank = _surely_blank(graded, upload)

@@ -60,7 +60,7 @@ def autograder_zip(course: Course, name: str, minutes: float) -> bytes:
         )
     # No path is among these, since one from Windows could not be read on Linux.
     students_own = [path.as_posix() for path in assignment.students_own]
-    known = assignment.seed, assignment.given, assignment.others
+    known = assignment.seed, assignment.given, assignment.others, assignment.edition
     facts = name, assignment.templates, students_own, known, settings
     folders = {
         "instructors": instructors_files(assignment.source, settings.ignore),

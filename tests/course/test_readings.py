@@ -1,0 +1,141 @@
+"""All that a student's code makes is tried as the answer, and what cannot be tried is looked at."""
+
+from tests.course.courses import Course, answer, essay, graded, locked
+
+
+def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
+    cells = [
+        locked("data", "words = ['a']"),
+        answer("n", "n = len(words)"),
+        graded("t", "assert n == 1"),
+    ]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    course.submit("answered", course.notebook(solved=False).add("len(words)"))
+    course.submit("printed", course.notebook(solved=False).add("print(f'{len(words)} word')"))
+    course.submit("said", course.notebook(solved=False).add("# There is 1 word."))
+    course.submit("played", course.notebook(solved=False).add("m = len('abc')\nprint(words)"))
+    course.submit("in-a-pair", course.notebook(solved=False).add("len(words), words"))
+    course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 300)))))
+    in_doubt = dict.fromkeys(["answered", "printed", "said", "much", "in-a-pair"], "review")
+    assert course.standing() == in_doubt | {"played": 0}
+
+
+def test_a_loss_is_sure_only_if_the_rest_of_the_notebook_has_no_part_in_it(tmp_path):
+    hidden = "assert first\n### BEGIN HIDDEN TESTS\nassert first == 3\n### END HIDDEN TESTS"
+    cells = [locked("data", "rows = [3, 1]"), answer("n", "n = len(rows)")]
+    cells += [answer("a", "first = rows[0]"), graded("t", hidden)]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    with_a_helper = "def pick(): return rows[1]\nfirst = pick()"
+    doubtful = {
+        "sorted-later": course.notebook().add("rows.sort()", 1).saved("t"),
+        "mended-below": course.notebook().write("a", with_a_helper).add("def pick(): return 3"),
+        "sorted-in-another-answer": course.notebook().write("n", "rows.sort()\nn = 2"),
+        "mended-above": course.notebook().write("a", f"def pick(): return 3\n{with_a_helper}"),
+        "second-try": course.notebook().write("a", "first = 1").add("first2 = 3\nprint(first2)"),
+        "misspelt": course.notebook().write("a", "frist = rows[0]"),
+    }
+    for who, work in doubtful.items():
+        course.submit(who, work)
+    course.submit("wrong", course.notebook().write("a", with_a_helper).add("print(rows)", 1))
+    in_a_loop = "first = 0\nlast = rows[1:]\nfor row in last:\n    first += row"
+    course.submit("looped", course.notebook().write("a", in_a_loop))
+    assert course.standing() == dict.fromkeys(doubtful, "review") | {"wrong": 0, "looped": 0}
+
+
+def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
+    hidden = "### BEGIN HIDDEN TESTS\nfor n in (1, 9):\n    assert one() < 2\n### END HIDDEN TESTS"
+    cells = [
+        locked("data", "rows = [3, 1]"),
+        answer("one", "def one():\n    return 1"),
+        graded("t1", f"assert one() == 1\n{hidden}"),
+    ]
+    cells += [answer("top", "top = [max(rows)]"), graded("t2", "assert list(top) == [max(rows)]")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    with_a_helper = "def make(): return 2\ndef one(): return make()"
+    in_a_class = "class Maker:\n    def make(self): return 2\n{}\ndef one(): return Maker().make()"
+    doubtful = {
+        "overwritten": ("def one(): return 1", "top = [rows[n]]", "n = 0"),
+        "shadowed": ("def one(): return 1\nsorted = 0", "top = sorted(rows)[1:]", ""),
+        "nameless": ("def one():\n    raise NotImplementedError()", None, "print((lambda: 1)())"),
+        "reused": ("def one(): return 1\none = one()", None, ""),
+        "tried-again": (None, "top = [3]\nprint(top)\ntop = [max(1, 2)]", ""),
+        "took-the-data": (None, "top = [rows.pop(0)]", ""),
+        "used-up": (None, "top = filter((3).__eq__, rows)\nprint(list(top))", ""),
+        "only-printed": (None, "top = print([3])", ""),
+        "below-the-stub": ("def one():\n    raise NotImplementedError()\n    return 1", None, ""),
+        "second-return": ("def one():\n    return 2\n    return 1", None, ""),
+        "commented-out": ("def one():\n    # return 1\n    return 2", None, ""),
+        "second-helper": (with_a_helper, None, "def make2(): return 1"),
+        "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
+    }
+    sure = {"wrong": (with_a_helper, "top = [min(rows)]\nprint(top)", "def spare(): return 5")}
+    for who, (one, top, scratch) in (doubtful | sure).items():
+        work = course.notebook()
+        for name, source in (("one", one), ("top", top)):
+            work = work.write(name, source) if source else work
+        course.submit(who, work.add(scratch, 1))
+    patched = course.notebook().write("one", in_a_class.format(""))
+    course.submit("patched", patched.add("Maker.make = lambda self: 1", 3))
+    assert course.standing() == dict.fromkeys([*doubtful, "patched"], "review") | {"wrong": 0}
+
+
+def test_a_job_under_another_name_is_looked_at(tmp_path):
+    course = Course.checkout(tmp_path, "ps5-your-own-jobs")
+    course.press("generate_assignment")
+    second = "takings_second = Job(divide)"
+    changes = {
+        "misnamed": "mine = Job(divide)",
+        "replaced": f"{second}\ntakings_second = Job(by_shop)",
+        "wrong": "takings_second = Job(by_shop)\nspare = 3",
+    }
+    for who, source in changes.items():
+        course.submit(who, course.notebook().change("takings-answer", second, source))
+    assert course.standing() == {"misnamed": "review", "replaced": "review", "wrong": "graded"}
+
+
+def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(tmp_path):
+    cells = [
+        locked("data", "from math import floor\nrows = [3, 1, 70]"),
+        answer("low", "def low(xs):\n    return floor(min(xs))"),
+        graded("t1", "assert low(rows) == 1"),
+        answer("total", "total = sum(rows)"),
+        graded("t2", "assert total == 74"),
+        essay("why"),
+    ]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    right, wrong = (f"def low(xs):\n    return floor({f}(xs))" for f in ("min", "max"))
+    in_a_class = "class Mine:\n    def low(self, xs): return 1"
+    # Each has what is written in a cell, and then scratch code.
+    doubtful = {
+        "stray-line": ("low", f"{right}\nOut[3]: 1 )", ""),
+        "commented-line": ("low", wrong.replace("\n", "\n    # xs = [min(xs)]\n"), ""),
+        "commented-function": ("low", wrong, "# def other(xs):\n#     return min(xs)"),
+        "method": ("low", wrong, in_a_class),
+        "nested": ("low", "def low(xs):\n    def low(xs): return min(xs)", ""),
+        "hides-an-import": ("low", right, "def floor(x): return 0"),
+        "commented-value": ("total", "total = 0\n# total = sum(rows)", ""),
+        "never-called": ("total", "total = 0", "def work(): return sum(rows)"),
+        "reused": ("total", "total = 0", "x = sum(rows)\nx = 2"),
+        "own-example": ("total", "rows = [1]\ntotal = sum(rows)", ""),
+        "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
+    }
+    sure = {
+        "hides-min": ("low", wrong, "min = 3"),
+        "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
+        "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# x = 3"),
+        "own-data": ("total", "total = len(rows)", "rows = [1]"),
+    }
+    for who, (name, source, scratch) in (doubtful | sure).items():
+        course.submit(who, course.notebook().write(name, source).add(scratch, 1))
+    course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
+    seen = course.notebook().write(*doubtful["stray-line"][:2]).saved("low", error="SyntaxError")
+    course.submit("seen-stray-line", seen.saved("t1", error="NameError"))
+    course.standing()
+    rows = course.quick_grades()
+    asked = {who for who, row in rows.items() if "look at" in row["to_do"]}
+    assert asked == {*doubtful, "in-the-essay", "seen-stray-line"}
+    assert all(float(rows[who]["score"]) == 1 for who in sure)
