@@ -7,16 +7,22 @@ from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+STRAYS = 3  # lines of a cell that may be left out, so that the rest is Python
 _DEFINITION = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
-_WORK = ast.FunctionDef | ast.For | ast.While | ast.If | ast.Assign | ast.AugAssign
+_BLOCK = ast.FunctionDef | ast.ClassDef | ast.For | ast.While | ast.If
+_WORK = _BLOCK | ast.Assign | ast.AugAssign | ast.Return | ast.Yield
 
 
 @lru_cache(5_000)
 def statements(source: str, strays: int = 0) -> list[ast.stmt]:
     """The cell's statements. There are none if more lines than `strays` are not Python."""
+    if strays and source.startswith("%%"):
+        return statements(source.partition("\n")[2], strays - 1)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(TransformerManager().transform_cell(source)).body
+            tree = ast.parse(TransformerManager().transform_cell(source))
+        ast.unparse(tree)  # which fails if it is too deep to be read
+        return tree.body
     except SyntaxError as error:
         others = [line for n, line in enumerate(source.split("\n"), 1) if n != error.lineno]
         return statements("\n".join(others), strays - 1) if strays else []
@@ -52,6 +58,7 @@ def defined_in(source: str) -> set[str]:
     return {name for statement in statements(source) for name in names_bound(statement)}
 
 
+@lru_cache(5_000)
 def own_names(source: str) -> set[str]:
     """The functions, classes and variables that a cell defines."""
     own = [s for s in statements(source) if not isinstance(s, ast.Import | ast.ImportFrom)]
@@ -74,6 +81,7 @@ def inner_functions(source: str) -> set[str]:
     return set(re.findall(r"(?m)^[ \t]+def +(?!__|cleanup)(\w+)", source))
 
 
+@lru_cache(5_000)
 def free_names(source: str) -> set[str]:
     """The names that a cell uses and does not define.
 
@@ -148,32 +156,24 @@ def as_code(line: str) -> ast.AST | None:
     >>> [bool(as_code(line)) for line in ("yield a", "if a:", "yield a pair", "print(a)")]
     [True, True, False, False]
     """
+    if not re.search("[=:]|return|yield", line):
+        return None
     nodes = _nodes(f"{line} pass" if line.endswith(":") else line)
-    return next((node for node in nodes if isinstance(node, _WORK | ast.Return | ast.Yield)), None)
+    return next((node for node in nodes if isinstance(node, _WORK)), None)
 
 
-def can_all_run(source: str, released: str, mentioned: str) -> bool:
-    """Whether each line of the functions that the student wrote can run, and none is the stub's.
+def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
+    """The lines in the student's functions that can never run, or that keep others from running.
 
-    An inner function can run if it is `mentioned`.
+    An inner function can run if it is `mentioned`, and has no namesake beside it.
     """
     stubs = set(map(ast.dump, statements(released)))
     own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
     text = "\n".join(map(ast.unparse, own))
-    blocks = [getattr(node, "body", None) for node in _nodes(text)]
-    early = [line for block in blocks if isinstance(block, list) for line in block[:-1]]
-    return (
-        "raise NotImplementedError" not in text
-        and not any(isinstance(line, ast.Return | ast.Raise) for line in early)
-        and all(re.search(rf"(?<!def )\b{name}\b", mentioned) for name in inner_functions(text))
-    )
-
-
-def worked_on(source: str) -> set[str]:
-    """The names that a cell uses for more than to show them.
-
-    >>> sorted(worked_on("a\\nprint(b)\\nlen(c)"))
-    ['c', 'len']
-    """
-    lines = [ast.unparse(statement) for statement in statements(source)]
-    return free_names("\n".join(x for x in lines if not re.fullmatch(r"\w+|print\(\w+\)", x)))
+    dead = re.findall("raise NotImplementedError.*", text)
+    for block in (node.body for node in _nodes(text) if isinstance(node, _BLOCK)):
+        dead += [ast.unparse(s) for s in block[:-1] if isinstance(s, ast.Return | ast.Raise)]
+        names = [s.name for s in block if isinstance(s, ast.FunctionDef) and not s.decorator_list]
+        dead += [f"def {name}" for name in names if names.count(name) > 1]
+    unused = [f for f in inner_functions(text) if not re.search(rf"(?<!def )\b{f}\b", mentioned)]
+    return dead + [f"def {name}" for name in sorted(unused)]

@@ -8,14 +8,13 @@ import ast
 import re
 import sys
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from autograder.grading.assignment import Assignment, Role
+from autograder.grading.assignment import Assignment, Role, parse_check
 from autograder.grading.choice import Chosen
 from autograder.grading.code import (
     as_code,
-    can_all_run,
+    dead_lines,
     free_names,
     functions_in,
     imported_by,
@@ -26,10 +25,10 @@ from autograder.grading.code import (
     prose_in,
     spelt_out,
     statements,
-    worked_on,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
-from autograder.grading.readings import Needs, SecondRun, Thing
+from autograder.grading.needs import Needs
+from autograder.grading.readings import Reading, SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
 from autograder.sandbox.protocol import Failure
@@ -37,7 +36,7 @@ from autograder.sandbox.protocol import Failure
 # The errors that wrong code raises on any machine. `Misuse` is a broken rule of the model.
 ORDINARY = {
     *("AssertionError", "NotImplementedError", "IndexError", "KeyError", "TypeError", "ValueError"),
-    *("ZeroDivisionError", "Misuse", "InputError", "NotSettled"),
+    *("ZeroDivisionError", "UnboundLocalError", "Misuse", "InputError", "NotSettled"),
 }
 # The modules that give the same result on any machine.
 PURE = {
@@ -45,7 +44,7 @@ PURE = {
     *("functools", "heapq", "itertools", "json", "math", "operator", "pprint", "random", "re"),
     *("statistics", "string", "typing", "minimr", "autograder", "networkx", "numpy"),
 }
-MOST_REPLAYS = 200  # of one test
+MOST_REPLAYS = 400  # of one test
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
@@ -89,8 +88,9 @@ class Upload:
 
 
 def _is_only_code(placed: Placed) -> bool:
-    """Whether this is an answer in code, with no comment or string that could be prose."""
-    is_code = placed.cell.kind == "code" and bool(statements(placed.cell.source))
+    """Whether this is an answer in code, with no comment, string or loose line to be prose."""
+    code = statements(placed.cell.source) if placed.cell.kind == "code" else []
+    is_code = bool(code) and not any(isinstance(statement, ast.Expr) for statement in code)
     return placed.role == Role.ANSWER and is_code and placed.prose <= prose_in(placed.model.source)
 
 
@@ -158,29 +158,20 @@ class _Loss:
         return is_spare or is_asked or placed in self.needs.cells.values()
 
     def _in_its_cell(self) -> Iterator[Doubt]:
-        """Each needed cell defines what is asked, or else the question was nowhere attempted."""
-        mentioned = "\n".join(p.cell.source + p.model.source for p in self.notebook)
-        for placed in self.needs.cells.values():
+        """Each needed cell defines what is asked, or else no cell does."""
+        cells = self.needs.cells.values()
+        texts = [p.model.source for p in self.notebook] + [p.cell.source for p in cells]
+        for placed in cells:
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
-                yield from self._nowhere_attempted(placed, asked)
+                others = [spelt_out(p.cell.source) for p in self.upload.own if p is not placed]
+                if names := asked & set[str]().union(*others):
+                    yield _about(names, "the answer is written in another cell")
             elif placed.students_own:
                 if names := asked - spelt_out(source):
                     yield _about(names, "the answer's cell does not define what is asked for")
-                if not can_all_run(source, placed.as_released.source, mentioned):
-                    yield Doubt("a part of the answer can never run, or still has the stub in it")
-
-    def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
-        if blank.prose:
-            yield Doubt("the student added text that could be an answer")
-        given = [p.as_released.source for p in self.needs.code.values() if p.role != Role.ANSWER]
-        variables = {name for each in given for name in own_names(each) - functions_in(each)}
-        data = variables & free_names(blank.model.source)
-        for placed in (each for each in self.upload.own if each is not blank):
-            if names := asked & spelt_out(placed.cell.source):
-                yield _about(names, "the answer is written in another cell")
-            if placed.role != Role.ANSWER and (names := data & worked_on(placed.cell.source)):
-                yield _about(names, "scratch code works on the data of an unanswered question")
+                for line in dead_lines(source, placed.as_released.source, "\n".join(texts)):
+                    yield Doubt("a part of the answer can never run", line[:80])
 
     # The student saw the loss, or nothing was odd.
 
@@ -194,7 +185,10 @@ class _Loss:
         elif saved is not None and saved > graded.in_public[self.number] + _ROUNDING:
             yield Doubt("it did better in the student's own run than here")
         else:
-            yield from self._unusual(self._errors({self.number, *needs.code}))
+            others = needs.tasks - needs.names  # which scratch code may be there to try out
+            added = {n: p.cell.source for n, p in needs.code.items() if not p.slot}
+            scratch = [n for n, source in added.items() if not free_names(source) & others]
+            yield from self._unusual(self._errors({self.number, *needs.cells, *scratch}))
             yield from self._reaches_outside(allow_the_instructors_ways=False)
             yield from self._corrected_since()
             if in_wasm and any("numpy" in placed.cell.source for placed in needs.code.values()):
@@ -225,6 +219,7 @@ class _Loss:
         for source in own + self.upload.modules:
             imported = imported_by(source)
             if used := ((free_names(source) | imported) & ways_out) | (imported - packages):
+                used = {"a % or ! command" if name == "get_ipython" else name for name in used}
                 yield _about(used, "the answer reaches outside the notebook")
 
     def _errors(self, numbers: set[int]) -> list[Failure]:
@@ -240,7 +235,9 @@ class _Loss:
         """A name that was never given a value follows from a blank, or from an earlier error."""
         cells = [placed.cell for placed in self.needs.code.values()]
         variables = [own_names(cell.source) - functions_in(cell.source) for cell in cells]
-        unset = self.needs.released.union(self.needs.tested, *variables)
+        unset = self.needs.tasks.union(
+            self.needs.tested, *variables, *(p.names for p in self.notebook)
+        )
         for error in errors:
             undefined = re.match(r"NameError: name '(\w+)'", error.text)
             is_newer = error.code in ("", "raised") and "keyword argument" in error.text
@@ -261,32 +258,36 @@ class _Loss:
 def _unless_nothing_does_better(
     graded: Graded, losses: list[_Loss], regrade: Regrade
 ) -> Iterator[tuple[int, Doubt]]:
-    cells, replays = graded.rebuilt.cells, dict[int, tuple[_Loss, dict[str, Thing]]]()
-    passed = [cells[number] for number, report in graded.reports.items() if report.passed]
+    passed = [graded.rebuilt.cells[n] for n, report in graded.reports.items() if report.passed]
     proved = {name for test in passed for name in free_names(test.model.source)}
-    second = SecondRun(cells)
+    second, replays = SecondRun(graded), dict[int, tuple[_Loss, Doubt]]()
     too_much = Doubt("the notebook has more code than could be tried as the answer")
     for loss in losses:
-        readings = list(islice(second.readings(loss.needs, proved), MOST_REPLAYS + 1))
-        if len(readings) > MOST_REPLAYS:
+        if len(readings := second.readings(loss.needs, proved)) > MOST_REPLAYS:
             yield loss.number, too_much
-        else:
-            replays |= {second.replay(loss.needs, each): (loss, each) for each in readings}
+            continue
+        for reading in readings:
+            replays[second.replay(loss.needs, reading)] = loss, _does_better(reading)
+    for loss in losses:
+        if not (second.is_tidy() and parse_check(loss.needs.test.model.source)):
+            doubt = Doubt("it does better without the student's other code")
+            replays[second.among_the_model_answers(loss.needs)] = loss, doubt
     if not replays:
         return
     again = regrade(second.whole())
-    for number, (loss, stand_ins) in replays.items():
-        if again.reports[number].score > loss.score:
-            yield loss.number, _does_better(stand_ins)
+    better = [
+        (loss.number, why)
+        for n, (loss, why) in replays.items()
+        if again.reports[n].score > loss.score
+    ]
+    yield from sorted(better, key=lambda each: len(each[1].detail))  # the plainest reason first
     if again.was_cut_short:
         yield from ((loss.number, too_much) for loss, _ in replays.values())
 
 
-def _does_better(stand_ins: dict[str, Thing]) -> Doubt:
-    if not stand_ins:
-        return Doubt("it does better without the student's other code")
+def _does_better(reading: Reading) -> Doubt:
     swaps = [
         f"another version of {name}" if thing.text == name else f"{name} = {thing.text}"
-        for name, thing in stand_ins.items()
+        for name, thing in reading.items()
     ]
     return Doubt("something else that the student wrote does better", ", ".join(swaps)[:200])

@@ -23,7 +23,7 @@ from packaging.requirements import Requirement
 from autograder.course.assignments import edited_since_release, load_for_grading
 from autograder.course.course import Course
 from autograder.course.settings import read_settings
-from autograder.grading.assignment import Assignment, Role, Settings, Template
+from autograder.grading.assignment import Assignment, Role, Settings, Slot, Template
 from autograder.grading.files import instructors_files
 from autograder.grading.model_answers import require_gradable
 from autograder.grading.pace import Pace
@@ -145,10 +145,10 @@ def _write(output: str, **more: Any) -> None:
 
 
 def _without_secrets(assignment: Assignment) -> Assignment:
-    templates = [
-        replace(each, slots=[replace(slot, full_source=slot.cell.source) for slot in each.slots])
-        for each in assignment.templates
-    ]
+    def as_released(slot: Slot) -> Slot:
+        return replace(slot, full_source=slot.cell.source, model=None)
+
+    templates = [replace(t, slots=list(map(as_released, t.slots))) for t in assignment.templates]
     return replace(assignment, templates=templates, private_files={}, seed=None)
 
 

@@ -63,6 +63,11 @@ class CellResult(NamedTuple):
     undefined: list[str]
 
     @property
+    def text(self) -> str:
+        """All that it printed or displayed as text."""
+        return "\n".join([self.printed, *(each.text for each in self.displays)]).strip()
+
+    @property
     def errors(self) -> list[Failure]:
         """The failures, and those that a test such as a `unittest` only wrote about."""
         written = re.finditer(r"\b(\w*(?:Error|Exception|Warning)): .*", self.complaints)

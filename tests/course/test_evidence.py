@@ -289,13 +289,14 @@ def test_a_blank_essay_is_a_final_zero_only_if_it_can_be_nowhere_else(small):
     small.submit("far-away", blank().add("Because.", 0, "markdown"))
     small.submit("in-a-comment", blank().change("one", "return 1", "return 1  # because"))
     small.submit("in-a-string", blank().change("one", "return 1", 'return 1\nprint("It\'s so")'))
+    small.submit("a-loose-line", blank().change("one", "return 1", "return 1\nlinear"))
     small.submit("in-a-pdf", blank())
     small.submit("in-a-pdf", b"%PDF", "question6.pdf")
     small.submit("untouched", small.notebook(solved=False))
     standing = small.standing()
     assert (standing.pop("nowhere"), standing.pop("untouched")) == (1, 0)
     assert standing == dict.fromkeys(
-        ["far-away", "in-a-comment", "in-a-string", "in-a-pdf"], "graded"
+        ["far-away", "in-a-comment", "in-a-string", "a-loose-line", "in-a-pdf"], "graded"
     )
     small.command("report")
     assert "is in the notebooks of untouched." in (small.root / "report.html").read_text()

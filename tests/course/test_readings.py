@@ -16,7 +16,7 @@ def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
     course.submit("said", course.notebook(solved=False).add("# There is 1 word."))
     course.submit("played", course.notebook(solved=False).add("m = len('abc')\nprint(words)"))
     course.submit("in-a-pair", course.notebook(solved=False).add("len(words), words"))
-    course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 300)))))
+    course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 500)))))
     in_doubt = dict.fromkeys(["answered", "printed", "said", "much", "in-a-pair"], "review")
     assert course.standing() == in_doubt | {"played": 0}
 
@@ -72,6 +72,7 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
     }
     sure = {"wrong": (with_a_helper, "top = [min(rows)]\nprint(top)", "def spare(): return 5")}
+    doubtful["method-twice"] = (in_a_class.format("    def make(self): return 3"), None, "")
     for who, (one, top, scratch) in (doubtful | sure).items():
         work = course.notebook()
         for name, source in (("one", one), ("top", top)):
@@ -121,21 +122,72 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "never-called": ("total", "total = 0", "def work(): return sum(rows)"),
         "reused": ("total", "total = 0", "x = sum(rows)\nx = 2"),
         "own-example": ("total", "rows = [1]\ntotal = sum(rows)", ""),
+        "commented-sum": ("total", "total = 0\n# sum(rows)", ""),
+        "formatted": ("total", "total = 0", "def main(): print('it is %d' % sum(rows))\nmain()"),
+        "timed": ("total", "total = 0", "%%time\nprint(*rows)\nmine = sum(rows)"),
         "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
     }
     sure = {
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
         "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# x = 3"),
+        "gave-up": ("total", "# I ran out of time\nraise NotImplementedError()", "rows[:2]"),
+        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
     for who, (name, source, scratch) in (doubtful | sure).items():
         course.submit(who, course.notebook().write(name, source).add(scratch, 1))
+    typo = course.notebook().write("low", "def low(xs):\n    return mn(xs)").add("low([2])", 3)
+    course.submit("typo-elsewhere", typo.write("total", "total = 0"))
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
     seen = course.notebook().write(*doubtful["stray-line"][:2]).saved("low", error="SyntaxError")
     course.submit("seen-stray-line", seen.saved("t1", error="NameError"))
     course.standing()
     rows = course.quick_grades()
     asked = {who for who, row in rows.items() if "look at" in row["to_do"]}
-    assert asked == {*doubtful, "in-the-essay", "seen-stray-line"}
+    assert asked == {*doubtful, "in-the-essay", "seen-stray-line", "typo-elsewhere"}
+    assert rows["typo-elsewhere"]["to_do"] == "look at t1; mark why"
     assert all(float(rows[who]["score"]) == 1 for who in sure)
+
+
+def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
+    def hidden(lines):
+        return f"### BEGIN HIDDEN TESTS\n{lines}\n### END HIDDEN TESTS"
+
+    cells = [
+        locked("setup", "import random\nrandom.seed(1)"),
+        answer("first", "first = random.random()"),
+        graded("t1", "data = [1]\nassert 0 < first < 1\n" + hidden("data = [1, 9]")),
+        answer("second", "second = random.random()"),
+        graded("t2", hidden("assert round(second, 3) == 0.847")),
+        answer("top", "def top(xs):\n    return max(xs)"),
+        graded("t3", hidden("assert top(data) == 9")),
+    ]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    course.submit(
+        "drew-twice",
+        course.notebook().write("first", "first = random.triangular(0, 1) * random.random()"),
+    )
+    course.submit("stopped-a-test", course.notebook().write("first", "first = 1 + random.random()"))
+    course.submit("wrong", course.notebook().write("top", "def top(xs):\n    return min(xs)"))
+    course.standing()
+    to_do = {who: row["to_do"] for who, row in course.quick_grades().items()}
+    assert to_do == {"drew-twice": "look at t2", "stopped-a-test": "look at t3", "wrong": ""}
+
+
+def test_several_values_with_much_scratch_code_are_tried_alone_and_in_a_row(tmp_path):
+    cells = [answer("a", "low, high, city = 1, 90, 'Cairo'")]
+    cells += [graded("t", "assert (low, high, city) == (1, 90, 'Cairo')")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    scratch = "\n".join(f"x{n} = {n}" for n in range(2, 12))
+    answers = {
+        "wrong": "low, high, city = 1, 80, 'Cairo'",
+        "one-is-elsewhere": "low, high, city = 1, 80, 'Cairo'\nother = 90",
+        "all-are-shown": "low, high, city = 0, 0, ''\nmin(1, 2), 90, 'CAIRO'.title()",
+        "one-is-said": "low, high, city = 1, 90, ''  # It should be Cairo.",
+    }
+    for who, source in answers.items():
+        course.submit(who, course.notebook().write("a", source).add(scratch))
+    assert course.standing() == dict.fromkeys(answers, "review") | {"wrong": 0}
