@@ -158,7 +158,9 @@ class _Loss:
         return is_spare or is_asked or placed in self.needs.cells.values()
 
     def _in_its_cell(self) -> Iterator[Doubt]:
-        """Each needed cell defines what is asked, or else no cell does."""
+        """Each needed cell defines what is asked, or else no cell does, and that stands."""
+        if names := self.needs.overwritten():
+            yield _about(names, "a test or a given cell overwrites a name of the student's")
         cells = self.needs.cells.values()
         texts = [p.model.source for p in self.notebook] + [p.cell.source for p in cells]
         for placed in cells:
@@ -233,11 +235,9 @@ class _Loss:
 
     def _unusual(self, errors: list[Failure]) -> Iterator[Doubt]:
         """A name that was never given a value follows from a blank, or from an earlier error."""
-        cells = [placed.cell for placed in self.needs.code.values()]
-        variables = [own_names(cell.source) - functions_in(cell.source) for cell in cells]
-        unset = self.needs.tasks.union(
-            self.needs.tested, *variables, *(p.names for p in self.notebook)
-        )
+        cells = self.needs.code.values()
+        variables = [own_names(p.cell.source) - functions_in(p.cell.source) for p in cells]
+        unset = self.needs.tested.union(*variables, *(placed.names for placed in self.notebook))
         for error in errors:
             undefined = re.match(r"NameError: name '(\w+)'", error.text)
             is_newer = error.code in ("", "raised") and "keyword argument" in error.text
@@ -247,9 +247,8 @@ class _Loss:
                 yield Doubt("the question's own code failed on this answer")
             elif is_newer or not (error.kind in ORDINARY or (undefined and undefined[1] in unset)):
                 said = re.search(rf"(?m)^{re.escape(error.kind)}: (.{{,200}})", error.text)
-                yield Doubt(
-                    f"the code raised {error.kind[:50]}", said[1].rstrip(":") if said else ""
-                )
+                detail = said[1].rstrip(":") if said else ""
+                yield Doubt(f"the code raised {error.kind[:50]}", detail)
 
 
 # Nothing else that the student's code makes does better.
@@ -269,18 +268,16 @@ def _unless_nothing_does_better(
         for reading in readings:
             replays[second.replay(loss.needs, reading)] = loss, _does_better(reading)
     for loss in losses:
-        if not (second.is_tidy() and parse_check(loss.needs.test.model.source)):
+        # A check brings its own data, so only the student's other code could have spoilt it.
+        if not (parse_check(loss.needs.test.model.source) and loss.needs.is_undisturbed()):
             doubt = Doubt("it does better without the student's other code")
             replays[second.among_the_model_answers(loss.needs)] = loss, doubt
     if not replays:
         return
     again = regrade(second.whole())
-    better = [
-        (loss.number, why)
-        for n, (loss, why) in replays.items()
-        if again.reports[n].score > loss.score
-    ]
-    yield from sorted(better, key=lambda each: len(each[1].detail))  # the plainest reason first
+    better = [replays[n] for n in replays if again.reports[n].score > replays[n][0].score]
+    for loss, doubt in sorted(better, key=lambda each: len(each[1].detail)):  # the plainest first
+        yield loss.number, doubt
     if again.was_cut_short:
         yield from ((loss.number, too_much) for loss, _ in replays.values())
 

@@ -10,6 +10,8 @@ from autograder.grading.code import (
     free_names,
     names_written,
     needed_for,
+    only_defines,
+    own_names,
     statements,
 )
 from autograder.grading.rebuild import Placed
@@ -30,10 +32,10 @@ class Needs:
         self.code = {n: placed for n, placed in every.items() if placed.role != Role.TEST}
         has_answers = any(placed.role == Role.ANSWER for placed in every.values())
         self.task = Role.ANSWER if has_answers else Role.PLAIN
-        instructors = [p.model.source for p in every.values() if p.role != self.task]
-        read = set[str]().union(*map(free_names, instructors))
+        self.instructors = {n: p.model.source for n, p in every.items() if p.role != self.task}
+        read = set[str]().union(*map(free_names, self.instructors.values()))
         self.tasks = {n for p in every.values() if p.role == self.task for n in p.names & read}
-        given = [defined_in(p.model.source) for p in self.code.values() if p.role != self.task]
+        given = [defined_in(self.instructors.get(number, "")) for number in self.code]
         self.taken = PYTHONS.union(self.tasks, *given)  # which only their own cells may define
 
         self.tested = free_names(self.test.model.source)
@@ -42,31 +44,52 @@ class Needs:
             self.cells = dict(sorted((self.cells | more).items()))
             for source in (placed.cell.source for placed in more.values()):
                 self.names |= free_names(source) | (defined_in(source) & self.taken)
-        unforeseen = self.tested.difference(PYTHONS, *map(defined_in, instructors))
+        unforeseen = self.tested.difference(PYTHONS, *map(defined_in, self.instructors.values()))
         self.asked = unforeseen | (self.tasks & self.names)
         self.used = needed_for(self.tested, [each.cell.source for each in self.cells.values()])
 
     def _is_further(self, number: int, placed: Placed) -> bool:
         if number in self.cells or (number > self.number and not placed.students_own):
             return False
-        released = map(names_written, statements(placed.as_released.source))
-        return bool(
-            self.names & self._its_own(placed, defined_in(placed.cell.source)).union(*released)
-        )
+        own = self._its_own(placed, defined_in(placed.cell.source))
+        as_released = map(names_written, statements(placed.as_released.source))
+        return bool(self.names & own.union(*as_released))
 
     def _its_own(self, placed: Placed, names: set[str]) -> set[str]:
         """Those of the names that any cell may define, and those that this one is there for."""
         is_task = placed.role == self.task
         return (names - self.taken) | (placed.names & self.tasks if is_task else set())
 
+    def overwritten(self) -> set[str]:
+        """The student's own names that the instructor's code defines anew while they are needed."""
+        own = {n: p.cell.source for n, p in self.cells.items() if p.students_own}
+        code = [each for source in own.values() for each in statements(source)]
+        functions = [ast.unparse(s) for s in code if isinstance(s, ast.FunctionDef | ast.ClassDef)]
+        read_later = self.names.union(*map(free_names, functions)) - self.tasks
+        names = set[str]()
+        for start, source in own.items():
+            below = [
+                defined_in(self.instructors.get(n, "")) for n in range(start + 1, self.number + 1)
+            ]
+            names |= own_names(source) & read_later & set[str]().union(*below)
+        return names
+
+    def is_undisturbed(self) -> bool:
+        """Whether the answer only defines things, and no other code touches what they use."""
+        own = {n: placed.cell.source for n, placed in self.code.items() if placed.students_own}
+        answer = [own[number] for number in own if number in self.cells]
+        others = "\n".join(
+            ast.unparse(s) for n in own.keys() - self.cells.keys() for s in statements(own[n])
+        )
+        data = set[str]().union(*map(own_names, self.instructors.values()))
+        touched = (free_names(others) & data).union(*map(names_written, statements(others)))
+        is_apart = touched.isdisjoint(self.names.union(*map(defined_in, answer)))
+        return is_apart and all(map(only_defines, answer)) and "import *" not in others
+
     def given_in(self, placed: Placed) -> list[ast.stmt]:
         return [] if placed.role == self.task else statements(placed.as_released.source)
 
     def work_in(self, placed: Placed) -> list[ast.stmt]:
         """What is given in a cell, and just those of its statements that make the answer."""
-        is_theirs = placed.students_own or placed.role == self.task
-        own = statements(placed.cell.source, STRAYS) if is_theirs else []
-        wanted = (
-            self._its_own(placed, self.used) | defined_in(placed.as_released.source) - self.taken
-        )
+        wanted, own = self._its_own(placed, self.used), statements(placed.cell.source, STRAYS)
         return self.given_in(placed) + [each for each in own if names_written(each) & wanted]

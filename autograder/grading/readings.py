@@ -14,11 +14,9 @@ from typing import NamedTuple
 from autograder.grading.assignment import Cell, Role, parse_check
 from autograder.grading.code import (
     STRAYS,
-    defined_in,
     functions_in,
     names_written,
     needed_for,
-    only_defines,
     prose_in,
     results_of,
     statements,
@@ -80,13 +78,12 @@ class SecondRun:
 
     def _values_said(self, needs: Needs) -> list[Thing]:
         """The numbers and calls in comments, texts and outputs, and any of the test's strings."""
-        strings = [re.escape(each) for each in sorted(prose_in(needs.test.model.source))]
-        value = re.compile(
-            rf"(?<![\w.])(?:(-?\d+(?:\.\d+)?)|({'|'.join(strings) or '(?!)'})(?!\w))"
-        )
+        strings = {each.lower(): each for each in sorted(prose_in(needs.test.model.source))}
+        either = "|".join(map(re.escape, strings)) or "(?!)"
+        value = re.compile(rf"(?<![\w.])(?:(-?\d+(?:\.\d+)?)|({either}))(?!\w)")
         things = []
         for place, text in enumerate(sorted(self.said), len(self.notebook)):
-            found = [number or repr(string) for number, string in value.findall(text)]
+            found = [number or repr(strings[word]) for number, word in value.findall(text.lower())]
             calls = statements(text) if re.search(r"\w[(\[]", text) else []
             found += [each for s in calls if isinstance(s, ast.Expr) for each in results_of(s)]
             things += [Thing(each, place, f"[{each}][0]") for each in dict.fromkeys(found)]
@@ -142,15 +139,6 @@ class SecondRun:
                 self.cells.append(placed if is_test else Placed(placed.model, placed.slot))
         self.cells.append(needs.test)
         return len(self.cells) - 1
-
-    def is_tidy(self) -> bool:
-        """Whether the student's code only defines things, each under a name of its own."""
-        code = [placed for placed in self.notebook if placed.cell.kind == "code"]
-        own = [placed.cell.source for placed in code if placed.students_own]
-        others = [defined_in(placed.model.source) for placed in code if not placed.students_own]
-        names = [*PYTHONS.union(*others), *(name for each in own for name in functions_in(each))]
-        is_harmless = all(only_defines(source) and "import *" not in source for source in own)
-        return is_harmless and len(set(names)) == len(names)
 
     def whole(self) -> list[Placed]:
         """The cells, and a last one that leaves nothing for a test's second chance to find."""

@@ -161,7 +161,7 @@ def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
         answer("second", "second = random.random()"),
         graded("t2", hidden("assert round(second, 3) == 0.847")),
         answer("top", "def top(xs):\n    return max(xs)"),
-        graded("t3", hidden("assert top(data) == 9")),
+        graded("t3", hidden("assert top(data) == 9\nextra = [2]\nassert top(extra) == 2")),
     ]
     course = Course.ordinary(tmp_path, cells)
     course.press("generate_assignment")
@@ -170,10 +170,13 @@ def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
         course.notebook().write("first", "first = random.triangular(0, 1) * random.random()"),
     )
     course.submit("stopped-a-test", course.notebook().write("first", "first = 1 + random.random()"))
+    with_a_global = "extra = []\ndef top(xs):\n    return max(xs) + len(extra)"
+    course.submit("same-name", course.notebook().write("top", with_a_global))
     course.submit("wrong", course.notebook().write("top", "def top(xs):\n    return min(xs)"))
     course.standing()
     to_do = {who: row["to_do"] for who, row in course.quick_grades().items()}
-    assert to_do == {"drew-twice": "look at t2", "stopped-a-test": "look at t3", "wrong": ""}
+    assert (to_do.pop("drew-twice"), to_do.pop("wrong")) == ("look at t2", "")
+    assert to_do == dict.fromkeys(["stopped-a-test", "same-name"], "look at t3")
 
 
 def test_several_values_with_much_scratch_code_are_tried_alone_and_in_a_row(tmp_path):
@@ -186,7 +189,7 @@ def test_several_values_with_much_scratch_code_are_tried_alone_and_in_a_row(tmp_
         "wrong": "low, high, city = 1, 80, 'Cairo'",
         "one-is-elsewhere": "low, high, city = 1, 80, 'Cairo'\nother = 90",
         "all-are-shown": "low, high, city = 0, 0, ''\nmin(1, 2), 90, 'CAIRO'.title()",
-        "one-is-said": "low, high, city = 1, 90, ''  # It should be Cairo.",
+        "one-is-said": "low, high, city = 1, 90, ''  # It should be CAIRO.",
     }
     for who, source in answers.items():
         course.submit(who, course.notebook().write("a", source).add(scratch))
