@@ -38,6 +38,11 @@ class Cell:
     ran: bool = False  # whether it has a saved run, with nothing on standard error
     edition: str = ""  # of the files that it was handed out with, which its metadata has
 
+    @property
+    def saved_texts(self) -> list[str]:
+        texts = [shown.get("text/plain") for shown in self.saved]
+        return ["".join(map(str, lines)) for lines in texts if isinstance(lines, str | list)]
+
     def reads_as(self, other: "Cell") -> bool:
         return self.source.split() == other.source.split()
 

@@ -136,12 +136,15 @@ class _Loss:
     def _plain(self) -> Iterator[Doubt]:
         if files := self.upload.other_files:
             yield Doubt("the upload has other files", ", ".join(map(str, files[:5])))
+        has_a_class = any(inner_functions(p.model.source) for p in self.needs.cells.values())
         for placed in self.upload.own:
             cell = placed.cell
             if cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER):
                 yield Doubt("the student added text that could be an answer")
             if names := inner_functions(cell.source) & self.needs.asked:
-                yield _about(names, "what is asked for is written inside a class or a function")
+                yield _about(names, "what is asked for is written inside other code")
+            if has_a_class and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
+                yield _about(names, "a method is written outside its class")
             for line in sorted(placed.prose):
                 if (code := as_code(line)) and self._could_belong(code, placed):
                     yield Doubt("a comment or a text has code that could be the answer", line[:80])
@@ -160,7 +163,7 @@ class _Loss:
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
         if names := self.needs.overwritten():
-            yield _about(names, "a test or a given cell overwrites a name of the student's")
+            yield _about(names, "another cell overwrites a name that the answer needs")
         cells = self.needs.cells.values()
         texts = [p.model.source for p in self.notebook] + [p.cell.source for p in cells]
         for placed in cells:
@@ -270,8 +273,7 @@ def _unless_nothing_does_better(
     for loss in losses:
         # A check brings its own data, so only the student's other code could have spoilt it.
         if not (parse_check(loss.needs.test.model.source) and loss.needs.is_undisturbed()):
-            doubt = Doubt("it does better without the student's other code")
-            replays[second.among_the_model_answers(loss.needs)] = loss, doubt
+            replays[second.among_the_model_answers(loss.needs)] = loss, _does_better({})
     if not replays:
         return
     again = regrade(second.whole())
@@ -283,6 +285,8 @@ def _unless_nothing_does_better(
 
 
 def _does_better(reading: Reading) -> Doubt:
+    if not reading:
+        return Doubt("it does better without the student's other code")
     swaps = [
         f"another version of {name}" if thing.text == name else f"{name} = {thing.text}"
         for name, thing in reading.items()

@@ -48,11 +48,11 @@ class HandedIn:
     def shows(self, error: Failure) -> bool:
         """Whether an error of this kind is among the saved outputs."""
         sign = "KeyboardInterrupt|never returns" if error.halted else re.escape(error.kind)
-        return any(re.search(sign, text) for c in self.cells for text in _saved_texts(c) + c.raised)
+        return any(re.search(sign, text) for c in self.cells for text in c.saved_texts + c.raised)
 
     def saved_by_checks(self, title: str) -> list[float]:
         """The share of the marks in each saved panel of the question with this title."""
-        texts = "\n".join(text for cell in self.cells for text in _saved_texts(cell))
+        texts = "\n".join(text for cell in self.cells for text in cell.saved_texts)
         heading = rf"(?m)^{re.escape(title)} – (?:all checks pass|(\d+)% of the marks)"
         return [float(percent or 100) / 100 for percent in re.findall(heading, texts)]
 
@@ -61,15 +61,10 @@ class HandedIn:
         for cell in self.cells:
             has_all_of_it = set(test.cell.source.splitlines()) <= set(cell.source.splitlines())
             if (cell.raised or cell.ran) and (has_all_of_it or cell.reads_as(test.cell)):
-                score = _SCORE.fullmatch("".join(_saved_texts(cell)[-1:]))
+                score = _SCORE.fullmatch("".join(cell.saved_texts[-1:]))
                 share = float(score[1] or 0) / (test.points or 1) if score else 1.0
                 return 0.0 if cell.raised else min(share, 1.0)
         return None
-
-
-def _saved_texts(cell: Cell) -> list[str]:
-    texts = [shown.get("text/plain") for shown in cell.saved]
-    return ["".join(map(str, lines)) for lines in texts if isinstance(lines, str | list)]
 
 
 def read_notebook(path: Path, beside: Files) -> HandedIn:

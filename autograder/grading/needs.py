@@ -30,6 +30,7 @@ class Needs:
         self.number, self.test = number, notebook[number]
         every = {n: placed for n, placed in enumerate(notebook) if placed.cell.kind == "code"}
         self.code = {n: placed for n, placed in every.items() if placed.role != Role.TEST}
+        self.own = {n: p.cell.source for n, p in self.code.items() if p.students_own}
         has_answers = any(placed.role == Role.ANSWER for placed in every.values())
         self.task = Role.ANSWER if has_answers else Role.PLAIN
         self.instructors = {n: p.model.source for n, p in every.items() if p.role != self.task}
@@ -61,28 +62,28 @@ class Needs:
         return (names - self.taken) | (placed.names & self.tasks if is_task else set())
 
     def overwritten(self) -> set[str]:
-        """The student's own names that the instructor's code defines anew while they are needed."""
-        own = {n: p.cell.source for n, p in self.cells.items() if p.students_own}
-        code = [each for source in own.values() for each in statements(source)]
+        """The student's own names that the answer needs later on, and that another cell defines.
+
+        What they hold depends on the order in which the cells are run.
+        """
+        answer = {number: self.own[number] for number in self.own.keys() & self.cells.keys()}
+        code = [each for source in answer.values() for each in statements(source)]
         functions = [ast.unparse(s) for s in code if isinstance(s, ast.FunctionDef | ast.ClassDef)]
         read_later = self.names.union(*map(free_names, functions)) - self.tasks
         names = set[str]()
-        for start, source in own.items():
-            below = [
-                defined_in(self.instructors.get(n, "")) for n in range(start + 1, self.number + 1)
-            ]
-            names |= own_names(source) & read_later & set[str]().union(*below)
+        for here, source in answer.items():
+            others = [text for n, text in self.instructors.items() if here < n <= self.number]
+            others += [text for n, text in self.own.items() if n != here]
+            names |= own_names(source) & read_later & set[str]().union(*map(defined_in, others))
         return names
 
     def is_undisturbed(self) -> bool:
         """Whether the answer only defines things, and no other code touches what they use."""
-        own = {n: placed.cell.source for n, placed in self.code.items() if placed.students_own}
-        answer = [own[number] for number in own if number in self.cells]
-        others = "\n".join(
-            ast.unparse(s) for n in own.keys() - self.cells.keys() for s in statements(own[n])
-        )
+        answer = [source for n, source in self.own.items() if n in self.cells]
+        code = [s for n, text in self.own.items() if n not in self.cells for s in statements(text)]
+        others = "\n".join(map(ast.unparse, code))
         data = set[str]().union(*map(own_names, self.instructors.values()))
-        touched = (free_names(others) & data).union(*map(names_written, statements(others)))
+        touched = (free_names(others) & data).union(*map(names_written, code))
         is_apart = touched.isdisjoint(self.names.union(*map(defined_in, answer)))
         return is_apart and all(map(only_defines, answer)) and "import *" not in others
 

@@ -56,6 +56,7 @@ class SecondRun:
         self.cells = [_added(_COPYING)]
         own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
         shown = [graded.shown[n].text for n in own if n in graded.shown]
+        shown += [text for placed in own.values() for text in placed.cell.saved_texts]
         self.said = {line for placed in own.values() for line in placed.prose}
         self.said |= {text for text in shown if len(text) <= _SHORT and "[" not in text}
         for number, placed in enumerate(self.notebook):
@@ -80,7 +81,7 @@ class SecondRun:
         """The numbers and calls in comments, texts and outputs, and any of the test's strings."""
         strings = {each.lower(): each for each in sorted(prose_in(needs.test.model.source))}
         either = "|".join(map(re.escape, strings)) or "(?!)"
-        value = re.compile(rf"(?<![\w.])(?:(-?\d+(?:\.\d+)?)|({either}))(?!\w)")
+        value = re.compile(rf"(?<![\w.-])(?:(-?\d+(?:\.\d+)?)|({either})(?!\w))")
         things = []
         for place, text in enumerate(sorted(self.said), len(self.notebook)):
             found = [number or repr(strings[word]) for number, word in value.findall(text.lower())]
@@ -111,7 +112,8 @@ class SecondRun:
         in_order = sorted(names, key=lambda name: (needs.test.model.source.find(name), name))
         choices = {name: [t for t in things if could_be(name, t)] for name in in_order}
         every = list(islice(_combinations(choices), 1, _MOST_COMBINATIONS + 2))
-        return every if len(every) <= _MOST_COMBINATIONS else _singly_or_in_a_row(choices)
+        likely = every if len(every) <= _MOST_COMBINATIONS else _singly_or_in_a_row(choices)
+        return likely if parse_check(needs.test.model.source) else [{}, *likely]
 
     def replay(self, needs: Needs, reading: Reading) -> int:
         """Add the test, after the code that it needs, with the stand-ins in their places."""

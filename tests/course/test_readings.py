@@ -194,3 +194,25 @@ def test_several_values_with_much_scratch_code_are_tried_alone_and_in_a_row(tmp_
     for who, source in answers.items():
         course.submit(who, course.notebook().write("a", source).add(scratch))
     assert course.standing() == dict.fromkeys(answers, "review") | {"wrong": 0}
+
+
+def test_an_answer_that_another_order_of_running_makes_right_is_looked_at(tmp_path):
+    both = "def best(xs):\n    return max(xs)\ndef first(xs):\n    return xs[0]"
+    account = "class Account:\n    def balance(self):\n        return 5"
+    cells = [locked("data", "rows = [7, 4, 9]"), answer("both", both)]
+    cells += [graded("t1", "assert best(rows) == 9"), graded("t2", "assert first(rows) == 7")]
+    cells += [answer("mean", "mean = sum(rows) / 3"), graded("t3", "assert round(mean) == 7")]
+    cells += [answer("account", account), graded("t4", "assert Account().balance() == 5")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    course.submit(
+        "t2", course.notebook().change("both", "return max(xs)", "return xs.sort() or xs[-1]")
+    )
+    reused = course.notebook().write("mean", "mean = sum(rows) / n")
+    course.submit("t3", reused.add("n = 100", 1).add("n = len(rows)", 1))
+    course.submit("t3-edited", course.notebook().write("mean", "mean = 0").saved("mean", "6.67"))
+    outside = course.notebook().change("account", "5", "0")
+    course.submit("t4", outside.add("def balance(self):\n    return 5", 7))
+    course.standing()
+    for who, row in course.quick_grades().items():
+        assert row["to_do"] == f"look at {who[:2]}"
