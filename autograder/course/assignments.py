@@ -15,6 +15,7 @@ from urllib.parse import unquote
 import nbformat
 from nbgrader import utils
 from nbgrader.api import Comment, Grade, MissingEntry
+from nbgrader.converters import Autograde
 from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
 from autograder.course.course import Course, Store, find_assignment
@@ -57,12 +58,13 @@ def load_for_grading(course: Course, gradebook: Any, name: str, settings: Settin
     accepted = {name, *settings.also_accept.get(name, [])}
     others = [each for each in course.assignments_in("release") if each not in accepted]
     loaded = load_assignment(course, gradebook, name, course.app.exclude_overwriting.get(name, []))
-    return replace(loaded, others=others, edition=_edition(loaded.public_files))
+    return replace(loaded, others=others, edition=_edition(course, name, loaded.public_files))
 
 
-def _edition(files: Files) -> str:
+def _edition(course: Course, assignment: str, files: Files) -> str:
     """A fingerprint of the files that an answer could be worked out from."""
-    data = {name: path for name, path in files.items() if name.name != "questions.py"}
+    own = Autograde(config=course.app.config).exclude_overwriting.get(assignment, [])
+    data = {name: path for name, path in files.items() if str(name) not in ["questions.py", *own]}
     return digest(data) if data else ""
 
 
@@ -189,7 +191,7 @@ def generate(course: Course) -> None:
         def preprocess(self, nb: Any, resources: Any) -> Any:
             name = resources["nbgrader"]["assignment"]
             nb.metadata["minimr"] = {"assignment": name}
-            edition = _edition(course.files("release", name))
+            edition = _edition(course, name, course.files("release", name))
             for cell in nb.cells:
                 cell.metadata["minimr"] = {"given": fingerprint(cell.source), "edition": edition}
             return nb, resources

@@ -153,13 +153,15 @@ def lines_of(text: str) -> set[str]:
 def as_code(line: str) -> ast.AST | None:
     """The line as a statement that works something out, if it is one.
 
-    >>> [bool(as_code(line)) for line in ("yield a", "if a:", "yield a pair", "print(a)")]
-    [True, True, False, False]
+    >>> [bool(as_code(line)) for line in ("yield a", "if a:", "f(a)", "yield a pair", "print(a)")]
+    [True, True, True, False, False]
     """
-    if not re.search("[=:]|return|yield", line):
+    has_a_call = re.search(r"\w[(\[]", line) and not line.startswith(("print(", "raise "))
+    if not (has_a_call or re.search("[=:]|return|yield", line)):
         return None
     nodes = _nodes(f"{line} pass" if line.endswith(":") else line)
-    return next((node for node in nodes if isinstance(node, _WORK)), None)
+    work = [node for node in nodes if isinstance(node, _WORK)]
+    return next(iter(work + nodes if has_a_call else work), None)
 
 
 def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
@@ -175,5 +177,9 @@ def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
         dead += [ast.unparse(s) for s in block[:-1] if isinstance(s, ast.Return | ast.Raise)]
         names = [s.name for s in block if isinstance(s, ast.FunctionDef) and not s.decorator_list]
         dead += [f"def {name}" for name in names if names.count(name) > 1]
-    unused = [f for f in inner_functions(text) if not re.search(rf"(?<!def )\b{f}\b", mentioned)]
+    unused = [name for name in inner_functions(text) if not is_mentioned(name, mentioned)]
     return dead + [f"def {name}" for name in sorted(unused)]
+
+
+def is_mentioned(function: str, text: str) -> bool:
+    return bool(re.search(rf"(?<!def )\b{function}\b", text))

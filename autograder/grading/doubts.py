@@ -19,6 +19,7 @@ from autograder.grading.code import (
     functions_in,
     imported_by,
     inner_functions,
+    is_mentioned,
     names_bound,
     only_defines,
     own_names,
@@ -128,7 +129,12 @@ class _Loss:
         self.needs = Needs(self.notebook, number)
 
     def doubt(self, in_wasm: bool) -> Doubt | None:
-        conditions = self._plain(), self._in_its_cell(), self._seen_or_ordinary(in_wasm)
+        conditions = (
+            self._plain(),
+            self._in_its_cell(),
+            self._in_its_file(),
+            self._seen_or_ordinary(in_wasm),
+        )
         return next((doubt for condition in conditions for doubt in condition), None)
 
     # The upload is plain: all that could be the answer is code, which the second run can try.
@@ -141,7 +147,7 @@ class _Loss:
             cell = placed.cell
             if cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER):
                 yield Doubt("the student added text that could be an answer")
-            if names := inner_functions(cell.source) & self.needs.asked:
+            if cell.kind == "code" and (names := inner_functions(cell.source) & self.needs.asked):
                 yield _about(names, "what is asked for is written inside other code")
             if has_a_class and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
                 yield _about(names, "a method is written outside its class")
@@ -158,7 +164,10 @@ class _Loss:
         """Whether it is in the answer, defines what the test asks for, or is a spare function."""
         is_spare = isinstance(code, ast.FunctionDef) and placed.role != Role.ANSWER
         is_asked = bool(names_bound(code) & self.needs.asked)
-        return is_spare or is_asked or placed in self.needs.cells.values()
+        is_a_try_out = (
+            isinstance(code, ast.Expr) and free_names(ast.unparse(code)) & self.needs.asked
+        )
+        return is_spare or is_asked or (placed in self.needs.cells.values() and not is_a_try_out)
 
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
@@ -177,6 +186,16 @@ class _Loss:
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, "\n".join(texts)):
                     yield Doubt("a part of the answer can never run", line[:80])
+
+    def _in_its_file(self) -> Iterator[Doubt]:
+        """Nothing in a student's file is tried in another way, so it has to be the one attempt."""
+        code = [placed.cell.source for placed in self.upload.own]
+        mentioned = "\n".join([*self.needs.instructors.values(), *self.upload.modules])
+        for module in self.upload.modules:
+            names = re.findall(r"(?m)^(?:# *)?def (\w+)", "\n".join([module, *code]))
+            spare = {f for f in names if names.count(f) > 1 or not is_mentioned(f, mentioned)}
+            if spare := spare | set(filter(as_code, prose_in(module))):
+                yield Doubt("the student's file may not be their only attempt", min(spare)[:80])
 
     # The student saw the loss, or nothing was odd.
 
@@ -286,7 +305,7 @@ def _unless_nothing_does_better(
 
 def _does_better(reading: Reading) -> Doubt:
     if not reading:
-        return Doubt("it does better without the student's other code")
+        return Doubt("it does better apart from the rest of the notebook")
     swaps = [
         f"another version of {name}" if thing.text == name else f"{name} = {thing.text}"
         for name, thing in reading.items()

@@ -346,11 +346,16 @@ def test_answers_that_belong_in_a_file_are_sure_only_in_that_file(tmp_path):
         "renamed": {"solution_ada.py": right},
         "zipped": {"code.zip": zipped({"solution.py": right})},
         "twice": {"solution.py": wrong, "solution-1.py": right},
+        "second-try": {"solution.py": wrong + b"\n" + right.replace(b"one", b"one_again")},
+        "commented": {"solution.py": wrong + b"\n    # return 1"},
     }
     for who, files in uploads.items():
         for name, data in (files | {"hw.ipynb": course.notebook()}).items():
             course.submit(who, data, name)
-    assert course.standing() == dict.fromkeys(uploads, "review") | {"wrong": 0}
+    course.submit("in-the-notebook", course.notebook().add(right.decode(), 0))
+    course.submit("in-the-notebook", stub, "solution.py")
+    doubtful = [*uploads, "in-the-notebook"]
+    assert course.standing() == dict.fromkeys(doubtful, "review") | {"wrong": 0}
 
 
 def test_a_corrected_cell_costs_nobody_a_final_mark(tmp_path):

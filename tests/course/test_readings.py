@@ -115,6 +115,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "stray-line": ("low", f"{right}\nOut[3]: 1 )", ""),
         "commented-line": ("low", wrong.replace("\n", "\n    # xs = [min(xs)]\n"), ""),
         "commented-function": ("low", wrong, "# def other(xs):\n#     return min(xs)"),
+        "commented-call": ("low", f"{wrong}  # floor(min(xs))", ""),
         "method": ("low", wrong, in_a_class),
         "nested": ("low", "def low(xs):\n    def low(xs): return min(xs)", ""),
         "hides-an-import": ("low", right, "def floor(x): return 0"),
@@ -130,7 +131,11 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     sure = {
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
-        "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# x = 3"),
+        "remarks": (
+            "low",
+            f"{wrong}  # return the lowest\n# print(low(rows))\n# low([2])",
+            "# x = 3",
+        ),
         "gave-up": ("total", "# I ran out of time\nraise NotImplementedError()", "rows[:2]"),
         "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
