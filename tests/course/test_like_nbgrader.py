@@ -126,8 +126,9 @@ def test_the_marks_are_stock_nbgraders(ours, stock, student):
         # Stock fails a unittest that passes, for saying so on standard error.
         assert expected["unittest"] == (0, False)
         expected["unittest"] = (1, False)
-    # These raise errors that might be this machine's fault, so a person is asked.
-    for name in {"blank": ["bash"], "wrong": ["bash", "source-only", "time"]}.get(student, []):
+    # A person is asked where a test names no answer, or its error might be this machine's fault.
+    indirect = ["bash", "bash-stderr", "shell", "copy", "captured"]
+    for name in {"blank": indirect, "wrong": [*indirect, "source-only", "time"]}.get(student, []):
         expected[name] = (expected[name][0], True)
     assert marks(ours, student) == expected
 

@@ -276,7 +276,7 @@ CLASS = {
         "review",
     ),
     "always-equal": (lambda w: w.add(EQUAL).change(BID, "max(amounts)", "Same()"), 0, "graded"),
-    "patches-checker": (lambda w: wrong(w).add(PATCHED), 0, "review"),
+    "patches-checker": (lambda w: wrong(w).add(PATCHED), 0, "graded"),
 }
 
 pytestmark = pytest.mark.xdist_group("messy class")
