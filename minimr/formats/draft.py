@@ -47,8 +47,7 @@ class Draft:
                 self.lengths.append(name)
 
     def add(self, name: str) -> None:
-        if name not in self.links:
-            self.links[name] = {}
+        self.links.setdefault(name, {})
 
     def link(self, source: str, target: str, weight: float | None = None) -> None:
         """Add an edge. Of two between the same vertices, the lighter gives the `weight`."""
@@ -91,7 +90,7 @@ class Draft:
         for edge, weights in self.parallel.items():
             if any(weight is not None for weight in weights):
                 graph.edges[edge][PARALLEL] = [_length(weight) for weight in weights]
-        graph.graph.update(format=self.format, exact=self.exact)
+        graph.graph["format"] = self.format
         repeats = [f"{self.repeats} repeat(s) of an edge"] if self.repeats else []
         if self.unused or repeats:
             graph.graph["unused"] = self.unused + repeats

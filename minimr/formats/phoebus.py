@@ -130,16 +130,16 @@ def from_records(records: list[tuple[Line, Row]], exact: bool = False) -> Draft:
         for word, target in zip(row[2::2], row[3::2], strict=True):
             draft.link(row[0], target, weight(word, line))
         draft.note(line, row[0], row[3::2], f"the value {row[1]!r} and weights")
-    draft.values = _typed({row[0]: row[1] for _, row in records if row[1]}, draft, exact)
+    draft.values = _typed({row[0]: row[1] for _, row in records if row[1]}, draft)
     return draft
 
 
-def _typed(values: dict[str, str], draft: Draft, exact: bool) -> dict[str, Any]:
+def _typed(values: dict[str, str], draft: Draft) -> dict[str, Any]:
     """All the values as numbers, or all as text: the path `1` is of a kind with the path `3:1`."""
     for word in values.values():
         if not is_number(word):
             return values
-        label = exact or word in draft.links or re.match("0[0-9]", word)
+        label = draft.exact or word in draft.links or re.match("0[0-9]", word)
         if label and str(number(word)) != word:
             return values
     return {name: number(word) for name, word in values.items()}

@@ -86,7 +86,7 @@ def read_graph(
     sources.clear()  # to make room for the graph
     graph = draft.graph()
     graph.graph.update(encoding=" and ".join(encodings) or "ascii", files=count)
-    if twins := _twins(graph):
+    if not draft.exact and (twins := _twins(graph)):
         if not (format or chosen):
             raise InputError(
                 f"{place.name} has the names {twins}, which may be one vertex spelt in two ways. "
@@ -210,7 +210,7 @@ def _below_list_header(lines: list[Line]) -> list[Line]:
 
 def _twins(graph: Any) -> str:
     """Two names that differ only in a kind of space, the coding of an accent, or a final `.0`."""
-    for name in () if graph.graph.pop("exact") else graph:
+    for name in graph:
         plain = name.removesuffix(".0") if name.isascii() else unicodedata.normalize("NFC", name)
         plain = plain.replace("\xa0", " ")
         if plain != name and plain in graph:

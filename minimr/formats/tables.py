@@ -179,7 +179,7 @@ def weight_column(line: Line, names: Row) -> list[int]:
     return found
 
 
-# Edge tables: CSV and TSV, as Excel, pandas, R, Gephi and networkx save them.
+# Reading the edges below a header.
 
 Table = list[tuple[Line, Row]]
 
@@ -191,7 +191,7 @@ def read_tables(lines: list[Line], columns: Sequence[str] | None, named: bool) -
     """The edges below each file's header; None if no file has a header."""
     draft = Draft("edges", directed=False)
     braced = (line for line in lines if line is lines[0] or line.text.endswith("}"))
-    if lines and all(_ATTRIBUTES.fullmatch(line.text) for line in braced):
+    if all(_ATTRIBUTES.fullmatch(line.text) for line in braced):
         _add_edges(draft, *_attributed(lines, columns), named, chosen=bool(columns))
         return draft
     files = [list(group) for _, group in groupby(lines, lambda line: line.file)]
@@ -211,9 +211,10 @@ def read_tables(lines: list[Line], columns: Sequence[str] | None, named: bool) -
 def _table(lines: list[Line], header: Header) -> Table:
     """The rows below the header, each with a cell for every column."""
     body, names = lines[header.start :], header.names
-    table = list(
-        records(without_remarks(body) if header.separator == SPACES else body, header.separator)
-    )
+    if header.separator == SPACES:
+        table = [(line, cut(line.text, SPACES)) for line in without_remarks(body)]
+    else:
+        table = list(records(body, header.separator))
     if table and all(
         len(row) == len(names) + 1 and row[0] == str(n) for n, (_, row) in enumerate(table, 1)
     ):

@@ -148,12 +148,11 @@ def most(tests: Iterable[object]) -> bool:
 # Which words are numbers. Python's `float` is too generous: it takes `1_000` and `Nan`.
 
 NUMBER = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|inf|Inf|INF|Infinity)"
-FRACTION = r"[0-9]{1,15}/[1-9][0-9]{0,15}"
 
 is_number = re.compile(NUMBER).fullmatch
 is_whole = re.compile(r"[0-9]{1,300}").fullmatch
 _is_integer = re.compile(r"[+-]?[0-9]{1,300}").fullmatch
-is_fraction = re.compile(FRACTION).fullmatch
+is_fraction = re.compile(r"[0-9]{1,15}/[1-9][0-9]{0,15}").fullmatch
 
 
 def is_decimal(word: str) -> bool:
@@ -238,9 +237,6 @@ def cut(text: str, separator: str) -> Row:
 
 def records(lines: list[Line], separator: str) -> Iterator[tuple[Line, Row]]:
     """Each row of a table, with its first line. A quoted cell may go on over several."""
-    if separator == SPACES:
-        yield from ((line, cut(line.text, SPACES)) for line in lines)
-        return
     texts = (line.text.rstrip(" ") + "\n" for line in lines)
     reader, start = csv.reader(texts, delimiter=separator, skipinitialspace=True), 0
     try:
