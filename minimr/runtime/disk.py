@@ -131,8 +131,7 @@ class Disk:
                 f"{place.name} is not what this job gives: its code, input, params, number of "
                 "tasks, or something that it reads has changed. Name a new folder to start afresh."
             )
-        written = _size(files)
-        run.counters.update({BYTES_READ: self._to_read, BYTES_WRITTEN: written})
+        run.counters.update({BYTES_READ: self._to_read, BYTES_WRITTEN: _size(files)})
         return run
 
     def _about(self, place: Location) -> dict[str, Any]:

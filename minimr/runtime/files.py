@@ -16,8 +16,6 @@ from typing import Any
 from minimr.runtime.errors import InputError, brief, need_count
 from minimr.runtime.vocabulary import Pair
 
-# Files to read and folders of part files to write, on any file system that fsspec knows.
-
 Path = str | os.PathLike[str]
 
 

@@ -94,11 +94,8 @@ def bind(function: Function, role: str, takes: tuple[str, ...], params: Params) 
             advice = f"Pass params={{{name!r}: ...}}. Given: {', '.join(params) or 'none'}."
             raise blame(problem, function, role, advice)
     wanted = wanted_params(function, len(takes), params)
-    return (
-        partial(function, **{name: snapshot(wanted[name]) for name in wanted})
-        if wanted
-        else function
-    )
+    copies = {name: snapshot(value) for name, value in wanted.items()}
+    return partial(function, **copies) if copies else function
 
 
 def _takes(function: Function, arguments: int) -> _Takes:

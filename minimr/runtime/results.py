@@ -1,7 +1,7 @@
 """What the engines give back: `Run`, `Runs` and `PregelRun`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any, overload
@@ -150,7 +150,7 @@ class PregelRun(Shown):
     aggregated: dict[str, Any]
     runner: Runner
     parts: list[Part]
-    order: list[Any] = field(default_factory=list)  # the vertices as the caller gave them
+    order: list[Any]  # the vertices as the caller gave them
 
     @cached_property
     def _vertices(self) -> dict[Any, Any]:

@@ -46,8 +46,6 @@ from minimr.runtime.trace import (
 from minimr.runtime.values import snapshot
 from minimr.runtime.vocabulary import GUARD, Function, Groups, Output, Params, Part
 
-# The record of a Pregel run, put together from what each worker observed.
-
 
 @dataclass(frozen=True)
 class Observed:
@@ -112,9 +110,6 @@ class History:
 
 def _in_all(each: list[Traffic]) -> Traffic:
     return Traffic(sum(one.local for one in each), sum(one.remote for one in each))
-
-
-# Running Pregel's workers: with wrapped functions, a record of each superstep, and checkpoints.
 
 
 @dataclass(frozen=True)
