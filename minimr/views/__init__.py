@@ -3,25 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from minimr.views.by_hand.exercise import Exercise
-    from minimr.views.by_hand.view import practice
-    from minimr.views.display import show, write_demo
-    from minimr.views.flow.live import rank_flow
-    from minimr.views.presets import PRESETS
-    from minimr.views.stills import draw
-    from minimr.views.traffic import compare_traffic
-
-__all__ = [
-    "PRESETS",
-    "Exercise",
-    "compare_traffic",
-    "draw",
-    "practice",
-    "rank_flow",
-    "show",
-    "write_demo",
-]
+if TYPE_CHECKING:  # for type checkers, which take a name as exported if it has an `as`
+    from minimr.views.by_hand.exercise import Exercise as Exercise
+    from minimr.views.by_hand.view import practice as practice
+    from minimr.views.display import show as show
+    from minimr.views.display import write_demo as write_demo
+    from minimr.views.flow.live import rank_flow as rank_flow
+    from minimr.views.presets import PRESETS as PRESETS
+    from minimr.views.stills import draw as draw
+    from minimr.views.traffic import compare_traffic as compare_traffic
 
 _HOMES = {
     "PRESETS": "presets",
@@ -33,6 +23,7 @@ _HOMES = {
     "show": "display",
     "write_demo": "display",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

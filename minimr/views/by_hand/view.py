@@ -4,13 +4,11 @@ from itertools import islice
 from random import SystemRandom
 from zlib import crc32
 
-from minimr.runtime.results import PregelRun
 from minimr.views import html
 from minimr.views.base import Json, View
 from minimr.views.by_hand.bundled import named
 from minimr.views.by_hand.exercise import Exercise, Variant
-from minimr.views.steps import StepView
-from minimr.views.supersteps import SuperstepView
+from minimr.views.display import show
 
 VARIANTS = 20  # that one output holds
 
@@ -23,9 +21,9 @@ class Practice(View):
 
     def __init__(self, exercise: Exercise, seed: object) -> None:
         chosen = SystemRandom().random() if seed is None else seed
-        self.exercise, self.title = exercise, f"Trace it by hand: {exercise.title}"
+        self.title = f"Trace it by hand: {exercise.title}"
         self.variants = list(islice(exercise.variants(chosen), VARIANTS))
-        self.scripts = (*_view_of(self.variants[0]).scripts, "by_hand/view.js")
+        self.scripts = (*show(self.variants[0].run).scripts, "by_hand/view.js")
         self.data = {
             "title": self.title,
             "rules": exercise.rules,
@@ -43,11 +41,6 @@ class Practice(View):
         return f"<{self.title}>"
 
 
-def _view_of(variant: Variant) -> View:
-    run = variant.run
-    return SuperstepView(run) if isinstance(run, PregelRun) else StepView(run)
-
-
 def _data_of(variant: Variant) -> Json:
     picture = variant.picture
     return {
@@ -58,7 +51,7 @@ def _data_of(variant: Variant) -> Json:
             step._asdict() | {"boxes": [box._asdict() for box in step.boxes]}
             for step in variant.steps
         ],
-        "run": _view_of(variant).data | {"fromStart": True},
+        "run": show(variant.run).data | {"fromStart": True},
     }
 
 
