@@ -1,7 +1,6 @@
 """Chains of jobs: the rule by which each job gets its input, in a notebook and in the checker."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from minimr import Job
@@ -53,8 +52,12 @@ def show_chain(records: Any, *jobs: Job | None, **params: Any) -> None:
 
     def run_job(place: int, reading: list[Pair], side: list[Pair] | None) -> list[Pair]:
         given = params if side is None else {**params, SIDE: dict(side)}
-        with _explaining_side(place if side is None else 0):
+        try:
             run = chain[place].run(reading, given)
+        except FunctionError as error:
+            if place > 0 and side is None and "no such param" in error.problem:
+                error.context = SIDE_ADVICE
+            raise
         display(run)
         return list(run.output)
 
@@ -62,16 +65,6 @@ def show_chain(records: Any, *jobs: Job | None, **params: Any) -> None:
     asked = [params_asked(job.mapper, job.reducer, job.combiner, job.partitioner) for job in chain]
     pairs = list(records.items() if isinstance(records, dict) else records)
     run_chain(pairs, asked, params, run_job)
-
-
-@contextmanager
-def _explaining_side(place: int) -> Iterator[None]:
-    try:
-        yield
-    except FunctionError as error:
-        if place > 0 and "no such param" in error.problem:
-            error.context = SIDE_ADVICE
-        raise
 
 
 def params_asked(*functions: Any) -> frozenset[str]:
