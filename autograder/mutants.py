@@ -98,6 +98,8 @@ _SWAPS = {"list": "sorted", "set": "sorted", "len": "sum", "sum": "len", "int": 
 _NEEDLESS = "a statement that should not be there"
 _MISPLACED = "a statement in the wrong place or block"
 _SLIPS = {
+    "id": "the wrong built-in function",
+    "value": _NEEDLESS,
     "ops": "a wrong comparison",
     "op": "a wrong operator",
     "test": "a condition that should not be there",
@@ -123,13 +125,8 @@ def repairs(function: ast.AST) -> list[list[Change]]:
 
 def slip_mended_by(change: Change) -> str:
     """The kind of slip, in words that do not give the change away."""
-    match change.node, change.field:
-        case ast.Name(), _:
-            return change.slip or "the wrong built-in function"
-        case ast.Constant(), _:
-            return "a wrong constant"
-        case ast.Expr(), "value" if not change.slip:
-            return _NEEDLESS
+    if isinstance(change.node, ast.Constant):
+        return "a wrong constant"
     return change.slip or _SLIPS[change.field]
 
 
@@ -229,9 +226,7 @@ def _smaller(part: ast.expr) -> list[ast.expr]:
             return values
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
             return [inner]
-        case ast.Call(func=ast.Attribute(value=inner), args=[]):
-            return [inner]
-        case ast.Call(func=ast.Attribute(value=inner), args=[ast.Constant(), *_]):
+        case ast.Call(func=ast.Attribute(value=inner), args=[] | [ast.Constant(), *_]):
             return [inner]
         case ast.Call(func=ast.Name(), args=arguments):
             return arguments[:2]
