@@ -119,19 +119,19 @@ class Package(NamedTuple):
     files: dict[str, Path]  # by their names in site-packages
 
 
-def installed(names: list[str]) -> list[Package]:
-    """Those packages, and all that they need."""
+def kit_packages() -> list[Package]:
+    """The packages that the kit needs, all that they need, and Python's manual."""
     found: dict[str, Package] = {}
-    waiting = list(names)
+    waiting = list(KIT_NEEDS)
     while waiting:
         name = waiting.pop()
         if name not in found:
             found[name] = _package(name)
             waiting += found[name].needs
-    return sorted(found.values())
+    return [*sorted(found.values()), _manual()]
 
 
-def manual() -> Package:
+def _manual() -> Package:
     """Python's own manual, which the lessons use as text and which Pyodide leaves out."""
     files = {f"pydoc_data/{file.name}": file for file in Path(pydoc_data.__path__[0]).glob("*.py")}
     return Package("pydoc-data", "1", [], files)

@@ -11,7 +11,7 @@ from typing import Any
 from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL
 
 from autograder.kit import kit_files, wheel
-from autograder.pyodide import KIT_NEEDS, PYODIDE_FILES, WHEELS, Package, installed, manual
+from autograder.pyodide import KIT_NEEDS, PYODIDE_FILES, WHEELS, Package, kit_packages
 
 STARTUP = "minimr_startup.py"  # which the kernel runs first
 
@@ -32,7 +32,7 @@ def write_python(downloads: Path, folder: Path) -> None:
 
     kit = Package("minimr", version("minimr"), KIT_NEEDS, kit_files())
     wheels: dict[Path, list[str]] = {folder / name: [] for name in WHEELS}
-    for package in (*installed(KIT_NEEDS), manual()):
+    for package in kit_packages():
         wheels[_write_wheel(package, {}, folder)] = package.needs
     wheels[_write_wheel(kit, {STARTUP: _STARTUP_CODE}, folder)] = kit.needs
     for path, needs in wheels.items():

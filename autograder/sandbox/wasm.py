@@ -15,14 +15,12 @@ from filelock import FileLock
 
 from autograder.kit import kit_files
 from autograder.pyodide import (
-    KIT_NEEDS,
     NUMPY,
     PYODIDE_FILES,
     VERSION,
     cached,
     deno_program,
-    installed,
-    manual,
+    kit_packages,
     runtime,
 )
 from autograder.sandbox.process import Process, kill_group
@@ -51,7 +49,7 @@ _NOTHING_ELSE = (
 def prepared() -> Path:
     """A folder with Pyodide, the kit and its packages, and a snapshot of them all imported."""
     own = kit_files()
-    packages = [*installed(KIT_NEEDS), manual()]
+    packages = kit_packages()
     contents = [path.read_bytes() for path in (*own.values(), _HERE / "wasm.mjs")]
     deno = subprocess.check_output([deno_program(), "--version"])
     versions = [VERSION, deno, *(each.name + each.version for each in packages)]
