@@ -28,7 +28,6 @@ class Score:
     starred: set[str] = field(default_factory=set)
     failures: list[Outcome] = field(default_factory=list)
     mistake: Mistake | None = None
-    seed: str | None = None  # of the private inputs
 
 
 def score(question: Question, bundle: bytes, cluster: Cluster, seed: str | None = None) -> Score:
@@ -45,7 +44,7 @@ def score(question: Question, bundle: bytes, cluster: Cluster, seed: str | None 
     failures = sorted(tried.failures, key=_matters_less)
     starred = _what_it_is_about(question)
     share, reason = _by_the_scheme(tried, starred, mistake)
-    return Score(share, reason, tried.held, tried.held_in_part, starred, failures, mistake, seed)
+    return Score(share, reason, tried.held, tried.held_in_part, starred, failures, mistake)
 
 
 def _by_the_scheme(tried: Results, starred: set[str], mistake: Mistake | None) -> tuple[float, str]:

@@ -222,9 +222,6 @@ class NotebookShell(InteractiveShell):
     def showsyntaxerror(self, *arguments: Any, **options: Any) -> None:
         self.showtraceback()
 
-    def showindentationerror(self) -> None:
-        self.showtraceback()
-
     def _format_exception_for_storage(self, *arguments: Any, **options: Any) -> dict[str, Any]:
         return {}  # for a history that nobody reads, and slow to make
 

@@ -95,9 +95,6 @@ class _ProgramRunner(LocalRunner):
         self.meter.state.append(sum(map(len, shares)))
         return shares
 
-    def copy(self, parts: list[Any]) -> list[Any]:
-        return parts
-
     def fetch(self, parts: list[Any]) -> list[Share]:
         found = self.cluster.share_out(dict(enumerate(parts)), FinalValues, self.machines)
         return [
