@@ -14,7 +14,9 @@ from minimr.runtime.vocabulary import Change
 def ignored_by_the_engine(inquiry: Inquiry) -> Cause | None:
     """What a vertex did to no effect."""
     failure = inquiry.detailed
-    turns = _own_turns(failure)
+    if failure.problem != "wrong" or not failure.keys:
+        return None
+    turns = [turn for turn in failure.meter.turns if turn.visit.id == failure.keys[0]]
     if not turns:
         return None
     last, due = turns[-1], by_key(failure.expected).get(failure.keys[0], [None])[0]
@@ -75,12 +77,6 @@ def only_the_named(inquiry: Inquiry) -> Cause | None:
                 "own: check what value it starts with, and whether it keeps it.",
             )
     return None
-
-
-def _own_turns(failure: Outcome) -> list[Turn]:
-    if failure.problem != "wrong" or not failure.keys:
-        return []
-    return [turn for turn in failure.meter.turns if turn.visit.id == failure.keys[0]]
 
 
 def lost_key(inquiry: Inquiry) -> Cause | None:

@@ -9,14 +9,12 @@ from autograder.report import NOT_ANSWERED
 from minimr.runtime.errors import Code
 from minimr.runtime.letters import false_letter
 
-_STUB = Cause(
-    NOT_ANSWERED,
-    "The stub is still there. Write your code in place of `raise NotImplementedError()`.",
-)
-
 # By the code of a broken rule, or else by the class of the exception.
 _BY_ERROR: dict[str, Cause] = {
-    "NotImplementedError": _STUB,
+    "NotImplementedError": Cause(
+        NOT_ANSWERED,
+        "The stub is still there. Write your code in place of `raise NotImplementedError()`.",
+    ),
     "MemoryError": Cause(
         "runs out of memory",
         "One call of your function used more memory than it may. Look for a list that grows "

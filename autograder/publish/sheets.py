@@ -64,11 +64,10 @@ def _part(exercise: Exercise, variant: Variant, room: int) -> dict[str, Any]:
         (name, [(step.title, box) for step in steps for box in step.boxes])
         for name, steps in groupby(variant.steps, lambda step: step.round)
     ]
-    marks = len(variant.answers)
     return {
         "exercise": exercise,
         "variant": variant,
         "rounds": rounds,
         "room": room,
-        "marks": marks,
+        "marks": len(variant.answers),
     }

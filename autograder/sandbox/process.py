@@ -206,7 +206,8 @@ class Watch:
             if halt := clock.overrun(_GRACE):
                 self._kill(halt)
             elif not self.halt and (halt := clock.overrun()):
-                self._interrupt(halt)
+                self.halt = halt
+                self.process.interrupt()
 
     def _members(self) -> list[int]:
         if sys.platform == "win32":
@@ -217,10 +218,6 @@ class Watch:
                 if os.getpgid(pid) == self.pid:
                     members.append(pid)
         return members
-
-    def _interrupt(self, halt: Halt) -> None:
-        self.halt = halt
-        self.process.interrupt()
 
     def _kill(self, halt: Halt) -> None:
         self.halt = self.halt or halt
