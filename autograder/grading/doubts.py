@@ -142,14 +142,14 @@ class _Loss:
     def _plain(self) -> Iterator[Doubt]:
         if files := self.upload.other_files:
             yield Doubt("the upload has other files", ", ".join(map(str, files[:5])))
-        has_a_class = any(inner_functions(p.model.source) for p in self.needs.cells.values())
+        has_methods = any(inner_functions(p.model.source) for p in self.needs.cells.values())
         for placed in self.upload.own:
             cell = placed.cell
             if cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER):
                 yield Doubt("the student added text that could be an answer")
             if cell.kind == "code" and (names := inner_functions(cell.source) & self.needs.asked):
                 yield _about(names, "what is asked for is written inside other code")
-            if has_a_class and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
+            if has_methods and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
                 yield _about(names, "a method is written outside its class")
             for line in sorted(placed.prose):
                 if (code := as_code(line)) and self._could_belong(code, placed):

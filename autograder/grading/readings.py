@@ -91,10 +91,14 @@ class SecondRun:
         return things
 
     def readings(self, needs: Needs, proved: set[str]) -> list[Reading]:
-        """Each choice of stand-ins or, if those are too many, the likely ones.
+        """Each choice of stand-ins or, if those are too many, the likely ones."""
+        choices = self._choices(needs, proved)
+        every = list(islice(_combinations(choices), 1, _MOST_COMBINATIONS + 2))
+        likely = every if len(every) <= _MOST_COMBINATIONS else _singly_or_in_a_row(choices)
+        return likely if parse_check(needs.test.model.source) else [{}, *likely]
 
-        A name that another test has `proved` right needs none.
-        """
+    def _choices(self, needs: Needs, proved: set[str]) -> dict[str, list[Thing]]:
+        """What could stand in for each name. One that another test has `proved` needs nothing."""
         live = {t.text: t for t in self.things if t.is_function and t.cell in needs.cells}
         names = (needs.asked | (needs.used & live.keys())) - (proved - needs.tested)
         models = [functions_in(placed.model.source) for placed in needs.code.values()]
@@ -110,10 +114,7 @@ class SecondRun:
 
         things = self.things + self._values_said(needs)
         in_order = sorted(names, key=lambda name: (needs.test.model.source.find(name), name))
-        choices = {name: [t for t in things if could_be(name, t)] for name in in_order}
-        every = list(islice(_combinations(choices), 1, _MOST_COMBINATIONS + 2))
-        likely = every if len(every) <= _MOST_COMBINATIONS else _singly_or_in_a_row(choices)
-        return likely if parse_check(needs.test.model.source) else [{}, *likely]
+        return {name: [t for t in things if could_be(name, t)] for name in in_order}
 
     def replay(self, needs: Needs, reading: Reading) -> int:
         """Add the test, after the code that it needs, with the stand-ins in their places."""
