@@ -183,3 +183,14 @@ def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
 
 def is_mentioned(function: str, text: str) -> bool:
     return bool(re.search(rf"(?<!def )\b{function}\b", text))
+
+
+def worked_on(source: str) -> set[str]:
+    """The names that a cell uses for more than to look at them.
+
+    >>> sorted(worked_on("a[:5]\\nprint(b)\\nlen(c)"))
+    ['c', 'len']
+    """
+    look = re.compile(r"(print\()?\w+(\[[-\d:]+\])?\)?")
+    lines = map(ast.unparse, statements(source))
+    return free_names("\n".join(line for line in lines if not look.fullmatch(line)))

@@ -26,6 +26,7 @@ from autograder.grading.code import (
     prose_in,
     spelt_out,
     statements,
+    worked_on,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
 from autograder.grading.needs import Needs
@@ -178,14 +179,22 @@ class _Loss:
         for placed in cells:
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
-                others = [spelt_out(p.cell.source) for p in self.upload.own if p is not placed]
-                if names := asked & set[str]().union(*others):
-                    yield _about(names, "the answer is written in another cell")
+                yield from self._nowhere_attempted(placed, asked)
             elif placed.students_own:
                 if names := asked - spelt_out(source):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, "\n".join(texts)):
                     yield Doubt("a part of the answer can never run", line[:80])
+
+    def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
+        given = self.needs.instructors.values()
+        variables = {name for each in given for name in own_names(each) - functions_in(each)}
+        data = variables & free_names(blank.model.source)
+        for placed in (each for each in self.upload.own if each is not blank):
+            if names := asked & spelt_out(placed.cell.source):
+                yield _about(names, "the answer is written in another cell")
+            if placed.role != Role.ANSWER and (names := data & worked_on(placed.cell.source)):
+                yield _about(names, "scratch code works on the data of an unanswered question")
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""
@@ -290,9 +299,11 @@ def _unless_nothing_does_better(
         for reading in readings:
             replays[second.replay(loss.needs, reading)] = loss, _does_better(reading)
     for loss in losses:
+        needs = loss.needs
         # A check brings its own data, so only the student's other code could have spoilt it.
-        if not (parse_check(loss.needs.test.model.source) and loss.needs.is_undisturbed()):
-            replays[second.among_the_model_answers(loss.needs)] = loss, _does_better({})
+        if not (parse_check(needs.test.model.source) and needs.is_undisturbed()):
+            for answer in needs.with_and_without_clutter():
+                replays[second.among_the_model_answers(needs, answer)] = loss, _does_better({})
     if not replays:
         return
     again = regrade(second.whole())

@@ -94,3 +94,14 @@ class Needs:
         """What is given in a cell, and just those of its statements that make the answer."""
         wanted, own = self._its_own(placed, self.used), statements(placed.cell.source, STRAYS)
         return self.given_in(placed) + [each for each in own if names_written(each) & wanted]
+
+    def with_and_without_clutter(self) -> list[dict[int, str]]:
+        """The needed cells as they are and, if that differs, with just the work in them.
+
+        A line that looks like clutter may be a part of the answer, as `fill(counts)` is.
+        """
+        whole, bare = {}, {}
+        for number, placed in self.cells.items():
+            whole[number] = "\n".join(map(ast.unparse, statements(placed.cell.source, STRAYS)))
+            bare[number] = "\n".join(map(ast.unparse, self.work_in(placed)))
+        return [whole] if whole == bare else [whole, bare]

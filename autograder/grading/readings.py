@@ -130,13 +130,13 @@ class SecondRun:
         self.cells += [_added("\n".join(lines)), needs.test]
         return len(self.cells) - 1
 
-    def among_the_model_answers(self, needs: Needs) -> int:
-        """Add the instructor's own notebook, with only the answers that the test needs."""
+    def among_the_model_answers(self, needs: Needs, answer: dict[int, str]) -> int:
+        """Add the instructor's own notebook, with the cells of the `answer` in their places."""
         self.cells.append(_added("%reset_selective -f ."))
         for number, placed in enumerate(self.notebook):
             is_above = placed.slot and number < needs.number
-            if number in needs.cells:
-                self.cells.append(_added("\n".join(map(ast.unparse, needs.work_in(placed)))))
+            if number in answer:
+                self.cells.append(_added(answer[number]))
             elif is_above and not parse_check(placed.model.source):
                 is_test = placed.role == Role.TEST
                 self.cells.append(placed if is_test else Placed(placed.model, placed.slot))

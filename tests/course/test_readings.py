@@ -16,9 +16,11 @@ def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
     course.submit("said", course.notebook(solved=False).add("# There is 1 word."))
     course.submit("played", course.notebook(solved=False).add("m = len('abc')\nprint(words)"))
     course.submit("in-a-pair", course.notebook(solved=False).add("len(words), words"))
+    in_a_dictionary = "found = {'n': len(words)}"
+    course.submit("in-a-dictionary", course.notebook(solved=False).add(in_a_dictionary))
     course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 500)))))
     in_doubt = dict.fromkeys(["answered", "printed", "said", "much", "in-a-pair"], "review")
-    assert course.standing() == in_doubt | {"played": 0}
+    assert course.standing() == in_doubt | {"in-a-dictionary": "review", "played": 0}
 
 
 def test_a_loss_is_sure_only_if_the_rest_of_the_notebook_has_no_part_in_it(tmp_path):
@@ -174,12 +176,16 @@ def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
         "drew-twice",
         course.notebook().write("first", "first = random.triangular(0, 1) * random.random()"),
     )
+    filled = "def fill(xs):\n    xs.append(random.random())\nd = []\nfill(d)\nsecond = d[0]"
+    drew_twice = course.notebook().write("first", "first = random.random() * random.random()")
+    course.submit("filled-by-a-call", drew_twice.write("second", filled))
     course.submit("stopped-a-test", course.notebook().write("first", "first = 1 + random.random()"))
     with_a_global = "extra = []\ndef top(xs):\n    return max(xs) + len(extra)"
     course.submit("same-name", course.notebook().write("top", with_a_global))
     course.submit("wrong", course.notebook().write("top", "def top(xs):\n    return min(xs)"))
     course.standing()
     to_do = {who: row["to_do"] for who, row in course.quick_grades().items()}
+    assert to_do.pop("filled-by-a-call") == "look at t2"
     assert (to_do.pop("drew-twice"), to_do.pop("wrong")) == ("look at t2", "")
     assert to_do == dict.fromkeys(["stopped-a-test", "same-name"], "look at t3")
 
