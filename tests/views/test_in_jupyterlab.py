@@ -386,3 +386,25 @@ def test_the_step_view_shows_what_cleanup_emits(cell):
     output = cell("cleanup")
     expect(output.get_by_text("from cleanup():")).to_have_count(2)
     expect(output.locator("[data-stage=mapped][data-value]")).to_have_count(7)
+
+
+def test_a_new_view_shows_its_controls_unless_the_reader_has_scrolled_away(lab):  # noqa: F811
+    waiting = "while not Path('go').exists(): time.sleep(0.05)\nrank_flow('four pages')"
+    start = "import time\nfrom pathlib import Path\nfrom minimr.views import rank_flow"
+    notebook = lab.open([start + "\n#" * 60, waiting, "", "rank_flow('four pages')", ""])
+    page, top = notebook.page, notebook.page.get_by_text("import time")
+    page.set_viewport_size({"width": 1280, "height": 600})
+    notebook.finish_cell(0)
+    page.get_by_text("time.sleep").click()
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-Cell").nth(2)).to_be_in_viewport()
+    page.mouse.wheel(0, -5_000)
+    expect(top).to_be_in_viewport()
+    notebook.path.with_name("go").touch()
+    expect(notebook.output(1).locator(".mr")).to_be_visible()
+    page.evaluate("new Promise(done => setTimeout(done, 400))")  # after the view's own timer
+    expect(top).to_be_in_viewport(timeout=1_000)
+
+    page.locator(".jp-Cell").nth(3).locator(".cm-content").click()
+    page.keyboard.press("Shift+Enter")
+    expect(notebook.output(3).get_by_label("Damping", exact=True)).to_be_in_viewport()

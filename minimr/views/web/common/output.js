@@ -4,10 +4,16 @@ import { html } from "./dom.js";
 import { CLICKER } from "./shell.js";
 import { unpacked } from "./unpack.js";
 
-/** After Shift-Enter, JupyterLab holds the next cell still, and a tall view grows off the top. */
+/**
+ * After Shift-Enter, JupyterLab holds the next cell still, and a tall view grows off the top.
+ * A reader who has scrolled somewhere else is left there.
+ */
 function keepControlsInSight(view) {
-  const wasJustRun = view.closest(".jp-Cell")?.nextElementSibling?.matches(".jp-mod-active");
-  if (wasJustRun) view.querySelector(".mr > *").scrollIntoView({ block: "nearest" });
+  const cell = view.closest(".jp-Cell");
+  if (!cell?.nextElementSibling?.matches(".jp-mod-active")) return;
+  const { top, bottom } = cell.getBoundingClientRect();
+  const isInSight = bottom > 0 && top < innerHeight;
+  if (isInSight) view.querySelector(".mr > *").scrollIntoView({ block: "nearest" });
 }
 
 /** A clicker steps the view that has the focus, or a demo that is in the middle of the window. */
