@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -10,6 +11,10 @@ from IPython.core.inputtransformer2 import TransformerManager
 STRAYS = 3  # lines of a cell that may be left out, so that the rest is Python
 _DEFINITION = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
 _BLOCK = ast.FunctionDef | ast.ClassDef | ast.For | ast.While | ast.If
+_INLINE = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_VALUE = (
+    _INLINE | ast.Call | ast.BinOp | ast.Compare | ast.IfExp | ast.Subscript | ast.Dict | ast.List
+)
 _WORK = _BLOCK | ast.Assign | ast.AugAssign | ast.Return | ast.Yield
 
 
@@ -123,20 +128,36 @@ def only_defines(source: str) -> bool:
     return bool(every) and all(isinstance(statement, _DEFINITION) for statement in every)
 
 
-def results_of(statement: ast.stmt) -> list[str]:
-    """What a statement shows or prints, its nameless functions, and the names that it writes.
+def values_in(node: ast.AST) -> list[str]:
+    """Each value that is worked out, at any depth, outside any function.
 
-    >>> results_of(ast.parse("a = print(b, f'{c:.2}')").body[0])
-    ['b', "f'{c:.2}'", 'c', 'a']
+    A call that stands alone is made for its effect, so only its parts count.
+
+    >>> values_in(ast.parse("for n in ns: print({'a': 2, 'b': f(n + 1)})"))
+    ["{'a': 2, 'b': f(n + 1)}", '2', 'f(n + 1)', 'n + 1']
     """
-    found = [statement.value] if isinstance(statement, ast.Expr) else []
-    for node in [] if isinstance(statement, _DEFINITION) else ast.walk(statement):
-        match node:
-            case ast.Call(ast.Name("print" | "display"), parts) | ast.Expr(ast.Tuple(parts)):
-                found = [each for each in found if each is not node] + parts
-            case ast.FormattedValue(part) | (ast.Lambda() as part):
-                found.append(part)
-    return [*map(ast.unparse, found), *sorted(names_written(statement))]
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return [value for part in ast.iter_child_nodes(node.value) for value in values_in(part)]
+    is_value = isinstance(node, _VALUE) and not isinstance(getattr(node, "ctx", None), ast.Store)
+    found = [node] * is_value + (node.values if isinstance(node, ast.Dict) else [])
+    parts = [] if isinstance(node, _DEFINITION | _INLINE) else ast.iter_child_nodes(node)
+    inner = [value for part in parts for value in values_in(part)]
+    return list(dict.fromkeys([*map(ast.unparse, found), *inner]))
+
+
+def values_said(text: str, expected: set[str]) -> Iterator[str]:
+    """The text as code, the numbers in it, and those of the `expected` strings that it has.
+
+    >>> sorted({*values_said("In OSLO, 1,5.", {"Oslo", "Rome"})})
+    ["'Oslo'", '1', '1.5', '15', '5']
+    """
+    for shown in (each.value for each in statements(text) if isinstance(each, ast.Expr)):
+        yield from values_in(shown)
+    if "[" not in text:  # or it is a look at the data
+        spellings = " ".join([text, text.replace(",", "."), text.replace(",", "")])
+        yield from map("".join, re.findall(r"(?<![\w.-])(-?)0*(\d+(?:\.\d+)?)", spellings))
+        for word in sorted(expected):
+            yield from [repr(word)] * bool(re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", text))
 
 
 def prose_in(source: str) -> set[str]:
@@ -147,7 +168,7 @@ def prose_in(source: str) -> set[str]:
 
 
 def lines_of(text: str) -> set[str]:
-    return {line.strip("#` \t") for line in text.splitlines()} - {""}
+    return {line.strip("#` \t") for line in re.split("[\n`]", text)} - {""}
 
 
 def as_code(line: str) -> ast.AST | None:
@@ -183,14 +204,3 @@ def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
 
 def is_mentioned(function: str, text: str) -> bool:
     return bool(re.search(rf"(?<!def )\b{function}\b", text))
-
-
-def worked_on(source: str) -> set[str]:
-    """The names that a cell uses for more than to look at them.
-
-    >>> sorted(worked_on("a[:5]\\nprint(b)\\nlen(c)"))
-    ['c', 'len']
-    """
-    look = re.compile(r"(print\()?\w+(\[[-\d:]+\])?\)?")
-    lines = map(ast.unparse, statements(source))
-    return free_names("\n".join(line for line in lines if not look.fullmatch(line)))

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from autograder.grading.assignment import Assignment, Role, parse_check
+from autograder.grading.assignment import Assignment, Role
 from autograder.grading.choice import Chosen
 from autograder.grading.code import (
     as_code,
@@ -26,11 +26,10 @@ from autograder.grading.code import (
     prose_in,
     spelt_out,
     statements,
-    worked_on,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
 from autograder.grading.needs import Needs
-from autograder.grading.readings import Reading, SecondRun
+from autograder.grading.readings import SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
 from autograder.sandbox.protocol import Failure
@@ -46,7 +45,6 @@ PURE = {
     *("functools", "heapq", "itertools", "json", "math", "operator", "pprint", "random", "re"),
     *("statistics", "string", "typing", "minimr", "autograder", "networkx", "numpy"),
 }
-MOST_REPLAYS = 400  # of one test
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
@@ -146,8 +144,10 @@ class _Loss:
         has_methods = any(inner_functions(p.model.source) for p in self.needs.cells.values())
         for placed in self.upload.own:
             cell = placed.cell
-            if cell.was_text or not (cell.kind == "code" or placed.role == Role.ANSWER):
-                yield Doubt("the student added text that could be an answer")
+            has_a_picture = bool(cell.images.keys() - placed.as_released.images.keys())
+            is_added_text = cell.kind != "code" and placed.role != Role.ANSWER
+            if cell.was_text or is_added_text or has_a_picture:
+                yield Doubt("the student added text or a picture that could be an answer")
             if cell.kind == "code" and (names := inner_functions(cell.source) & self.needs.asked):
                 yield _about(names, "what is asked for is written inside other code")
             if has_methods and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
@@ -179,22 +179,14 @@ class _Loss:
         for placed in cells:
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
-                yield from self._nowhere_attempted(placed, asked)
+                others = [spelt_out(p.cell.source) for p in self.upload.own if p is not placed]
+                if names := asked & set[str]().union(*others):
+                    yield _about(names, "the answer is written in another cell")
             elif placed.students_own:
                 if names := asked - spelt_out(source):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, "\n".join(texts)):
                     yield Doubt("a part of the answer can never run", line[:80])
-
-    def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
-        given = self.needs.instructors.values()
-        variables = {name for each in given for name in own_names(each) - functions_in(each)}
-        data = variables & free_names(blank.model.source)
-        for placed in (each for each in self.upload.own if each is not blank):
-            if names := asked & spelt_out(placed.cell.source):
-                yield _about(names, "the answer is written in another cell")
-            if placed.role != Role.ANSWER and (names := data & worked_on(placed.cell.source)):
-                yield _about(names, "scratch code works on the data of an unanswered question")
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""
@@ -272,7 +264,7 @@ class _Loss:
         for error in errors:
             undefined = re.match(r"NameError: name '(\w+)'", error.text)
             is_newer = error.code in ("", "raised") and "keyword argument" in error.text
-            if error.halted or error.kind == "skipped":
+            if error.halted:
                 yield Doubt("some of the code did not finish")
             elif error.kind == "AuthorError":
                 yield Doubt("the question's own code failed on this answer")
@@ -288,37 +280,19 @@ class _Loss:
 def _unless_nothing_does_better(
     graded: Graded, losses: list[_Loss], regrade: Regrade
 ) -> Iterator[tuple[int, Doubt]]:
-    passed = [graded.rebuilt.cells[n] for n, report in graded.reports.items() if report.passed]
-    proved = {name for test in passed for name in free_names(test.model.source)}
-    second, replays = SecondRun(graded), dict[int, tuple[_Loss, Doubt]]()
-    too_much = Doubt("the notebook has more code than could be tried as the answer")
-    for loss in losses:
-        if len(readings := second.readings(loss.needs, proved)) > MOST_REPLAYS:
-            yield loss.number, too_much
-            continue
-        for reading in readings:
-            replays[second.replay(loss.needs, reading)] = loss, _does_better(reading)
-    for loss in losses:
-        needs = loss.needs
-        # A check brings its own data, so only the student's other code could have spoilt it.
-        if not (parse_check(needs.test.model.source) and needs.is_undisturbed()):
-            for answer in needs.with_and_without_clutter():
-                replays[second.among_the_model_answers(needs, answer)] = loss, _does_better({})
-    if not replays:
-        return
-    again = regrade(second.whole())
-    better = [replays[n] for n in replays if again.reports[n].score > replays[n][0].score]
-    for loss, doubt in sorted(better, key=lambda each: len(each[1].detail)):  # the plainest first
-        yield loss.number, doubt
-    if again.was_cut_short:
-        yield from ((loss.number, too_much) for loss, _ in replays.values())
+    second = SecondRun(graded, [loss.needs for loss in losses])
+    again = regrade(second.cells) if second.attempts else graded
+    for number, stand_ins in sorted(second.better(again), key=lambda each: len(each[1])):
+        yield number, _does_better(stand_ins)
+    for number in second.unfinished(again):
+        yield number, Doubt("the notebook has more code than could be tried as the answer")
 
 
-def _does_better(reading: Reading) -> Doubt:
-    if not reading:
+def _does_better(stand_ins: dict[str, str]) -> Doubt:
+    if not stand_ins:
         return Doubt("it does better apart from the rest of the notebook")
     swaps = [
-        f"another version of {name}" if thing.text == name else f"{name} = {thing.text}"
-        for name, thing in reading.items()
+        f"another version of {name}" if text == name else f"{name} = {text}"
+        for name, text in stand_ins.items()
     ]
     return Doubt("something else that the student wrote does better", ", ".join(swaps)[:200])

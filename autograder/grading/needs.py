@@ -3,11 +3,13 @@
 import ast
 import builtins
 
-from autograder.grading.assignment import Role
+from autograder.grading.assignment import Role, parse_check
 from autograder.grading.code import (
     STRAYS,
     defined_in,
     free_names,
+    functions_in,
+    is_mentioned,
     names_written,
     needed_for,
     only_defines,
@@ -23,11 +25,12 @@ class Needs:
     """The `names` that a test depends on, and the `cells` that define them or are meant to.
 
     `code` has all cells of code but the tests. It is the student's task to define the `asked`
-    names. `used` has the answer's own helpers too.
+    names. `used` has the answer's own variables too. Any that are not `functions` hold values.
     """
 
     def __init__(self, notebook: list[Placed], number: int) -> None:
         self.number, self.test = number, notebook[number]
+        self.is_a_check = bool(parse_check(self.test.model.source))
         every = {n: placed for n, placed in enumerate(notebook) if placed.cell.kind == "code"}
         self.code = {n: placed for n, placed in every.items() if placed.role != Role.TEST}
         self.own = {n: p.cell.source for n, p in self.code.items() if p.students_own}
@@ -48,6 +51,11 @@ class Needs:
         unforeseen = self.tested.difference(PYTHONS, *map(defined_in, self.instructors.values()))
         self.asked = unforeseen | (self.tasks & self.names)
         self.used = needed_for(self.tested, [each.cell.source for each in self.cells.values()])
+        answer = "\n".join(self.own.get(number, "") for number in self.cells)
+        self.own_functions = functions_in(answer)
+        self.helpers = {f for f in self.own_functions - self.tasks if is_mentioned(f, answer)}
+        models = [functions_in(placed.model.source) for placed in self.code.values()]
+        self.functions = self.helpers.union(*models)
 
     def _is_further(self, number: int, placed: Placed) -> bool:
         if number in self.cells or (number > self.number and not placed.students_own):
@@ -94,6 +102,13 @@ class Needs:
         """What is given in a cell, and just those of its statements that make the answer."""
         wanted, own = self._its_own(placed, self.used), statements(placed.cell.source, STRAYS)
         return self.given_in(placed) + [each for each in own if names_written(each) & wanted]
+
+    def work(self, own: bool) -> list[str]:
+        """The statements to run with stand-ins. The answer may use up the data that it is given."""
+        cells = self.cells.values()
+        given = [each for placed in cells for each in self.given_in(placed)]
+        whole = [each for placed in cells for each in statements(placed.cell.source, STRAYS)]
+        return list(map(ast.unparse, whole + given if own else given))
 
     def with_and_without_clutter(self) -> list[dict[int, str]]:
         """The needed cells as they are and, if that differs, with just the work in them.

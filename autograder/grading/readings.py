@@ -1,12 +1,12 @@
 """A second run of a notebook, which tries other ways to read the answer to each lost test.
 
-The student's code runs first, and each function and value is kept as it is made. Then the test is
-replayed with each of those standing in. Last, the answer is tried in the instructor's notebook.
+The student's code runs first, and each function and value is kept as it is made. Then each test
+is tried with those standing in, and the answer is tried in the instructor's own notebook.
 """
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -14,162 +14,207 @@ from typing import NamedTuple
 from autograder.grading.assignment import Cell, Role, parse_check
 from autograder.grading.code import (
     STRAYS,
+    free_names,
     functions_in,
     names_written,
     needed_for,
     prose_in,
-    results_of,
     statements,
+    values_in,
+    values_said,
 )
-from autograder.grading.needs import PYTHONS, Needs
+from autograder.grading.needs import Needs
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
+from autograder.sandbox.stand_ins import Choices, Reading
 
-_MOST_COMBINATIONS = 50
-_SHORT = 200  # characters. An output that is longer, or has a list, shows data, and not an answer
-_COPYING = """
-def _copied(value):
-    try:
-        return __import__("copy").deepcopy(value)
-    except Exception:
-        return value
-"""
+MOST_READINGS = 400  # of one test's functions
+_SHORT = 200  # characters. An output that is longer shows data, and not an answer
+_START = "from autograder.sandbox.stand_ins import StandIns as _Start\n_Start(globals())"
 
 
 class Thing(NamedTuple):
-    """A function or value, as the student wrote it in a `cell`. The `code` gets it back."""
+    """A function or a value, as the student wrote it. It `is_spare` if no answer uses it."""
 
     text: str
-    cell: int
-    code: str
     is_function: bool = False
+    is_spare: bool = True
 
 
-Reading = dict[str, Thing]  # what stands in for each name
+class Attempt(NamedTuple):
+    """One more try at the `lost` test. The sandbox chooses what stands in for the `values`."""
+
+    lost: int
+    reading: Reading
+    values: Collection[str] = ()
 
 
 class SecondRun:
-    """The `cells` to run. Adding a replay returns the number of its test among them."""
+    """The `cells` to run. The `attempts` go by the position of their test among those."""
 
-    def __init__(self, graded: Graded) -> None:
-        self.notebook, self.things = graded.rebuilt.cells, list[Thing]()
-        self.cells = [_added(_COPYING)]
-        own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
-        shown = [graded.shown[n].text for n in own if n in graded.shown]
-        shown += [text for placed in own.values() for text in placed.cell.saved_texts]
-        self.said = {line for placed in own.values() for line in placed.prose}
-        self.said |= {text for text in shown if len(text) <= _SHORT and "[" not in text}
+    def __init__(self, graded: Graded, lost: list[Needs]) -> None:
+        self.graded, self.notebook = graded, graded.rebuilt.cells
+        self.cells, self.attempts = [_added(_START)], dict[int, Attempt]()
+        self.things, self.spare_values, self.too_much = list[Thing](), list[str](), list[int]()
+        passed = [self.notebook[n] for n, report in graded.reports.items() if report.passed]
+        self.proved = {name for test in passed for name in free_names(test.model.source)}
+
+        self._add_the_students_notebook(lost)
+        if tests := [each.test.model.source for each in lost if not each.is_a_check]:
+            values = self._other_values(tests)
+            self.cells.append(_added(f"_stand_ins.keep_each({len(self.things)}, {values})"))
+            self.things += map(Thing, values)
+        self.cells.append(_added("_stand_ins.note_the_students_names()"))
+        for needs in lost:
+            wanted = (needs.asked | needs.helpers) - (self.proved - needs.tested)
+            self._try_values(needs, (wanted & needs.used) - needs.functions)
+            self._try_functions(needs, wanted & needs.functions)
+            self._try_among_the_model_answers(needs)
+        self.cells.append(_added("%reset -f"))  # so that a test's second chance finds nothing
+
+    # Keeping all that the student made.
+
+    def _add_the_students_notebook(self, lost: list[Needs]) -> None:
+        needed = {number for needs in lost for number in needs.cells}
+        answers = {n: p.cell.source for n, p in lost[0].code.items() if p.slot or n in needed}
+        wanted = lost[0].tasks.union(*(needs.names for needs in lost))
+        used = needed_for(wanted, list(answers.values()))
         for number, placed in enumerate(self.notebook):
-            if number in own and placed.cell.kind == "code":
-                source = "\n".join(self._keeping(number, placed.cell.source))
-                self.cells.append(replace(placed, cell=Cell("code", source)))
+            if placed.students_own and placed.cell.kind == "code":
+                lines = self._keeping(placed.cell.source, used if number in answers else set())
+                self.cells.append(replace(placed, cell=Cell("code", "\n".join(lines))))
             elif not parse_check(placed.model.source):
-                self.cells.append(placed)
+                self.cells.append(_in_full(placed))
 
-    def _keeping(self, number: int, source: str) -> Iterator[str]:
+    def _keeping(self, source: str, used: set[str]) -> Iterator[str]:
         for statement in statements(source, STRAYS):
-            if not isinstance(statement, ast.Expr):  # which is among its own results
-                yield ast.unparse(statement)
-            for text in results_of(statement):
-                kept = f"_kept_{len(self.things)}"
-                is_function = text in functions_in(source) or text.startswith("lambda")
-                self.things.append(Thing(text, number, f"_copied({kept})", is_function))
-                self.things += [Thing(f"{text}()", number, f"{kept}()")] * is_function
-                yield f"{kept} = _copied([{text}][0])"
+            text, written = ast.unparse(statement), names_written(statement)
+            yield self._keep(Thing(text)) if isinstance(statement, ast.Expr) else text
+            for name in sorted(written):
+                yield self._keep(Thing(name, name in functions_in(source), name not in used))
+            for value in values_in(statement) if written.isdisjoint(used) else ():
+                if value.startswith("lambda"):
+                    yield self._keep(Thing(value, is_function=True))
+                else:
+                    self.spare_values.append(value)
 
-    def _values_said(self, needs: Needs) -> list[Thing]:
-        """The numbers and calls in comments, texts and outputs, and any of the test's strings."""
-        strings = {each.lower(): each for each in sorted(prose_in(needs.test.model.source))}
-        either = "|".join(map(re.escape, strings)) or "(?!)"
-        value = re.compile(rf"(?<![\w.-])(?:(-?\d+(?:\.\d+)?)|({either})(?!\w))")
-        things = []
-        for place, text in enumerate(sorted(self.said), len(self.notebook)):
-            found = [number or repr(strings[word]) for number, word in value.findall(text.lower())]
-            calls = statements(text) if re.search(r"\w[(\[]", text) else []
-            found += [each for s in calls if isinstance(s, ast.Expr) for each in results_of(s)]
-            things += [Thing(each, place, f"[{each}][0]") for each in dict.fromkeys(found)]
-        return things
+    def _other_values(self, tests: list[str]) -> list[str]:
+        """The parts of spare code, what is said or shown, and what functions give with no input."""
+        own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
+        shown = [self.graded.shown[n].text for n in own if n in self.graded.shown]
+        shown += [text for placed in own.values() for text in placed.cell.saved_texts]
+        said = {text for text in shown if len(text) <= _SHORT}
+        said |= {line for placed in own.values() for line in placed.prose}
+        expected = set[str]().union(*map(prose_in, tests))
+        values = [value for text in sorted(said) for value in values_said(text, expected)]
+        calls = [f"({thing.text})()" for thing in self.things if thing.is_function]
+        return list(dict.fromkeys(self.spare_values + values + calls))
 
-    def readings(self, needs: Needs, proved: set[str]) -> list[Reading]:
-        """Each choice of stand-ins or, if those are too many, the likely ones."""
-        choices = self._choices(needs, proved)
-        every = list(islice(_combinations(choices), 1, _MOST_COMBINATIONS + 2))
-        likely = every if len(every) <= _MOST_COMBINATIONS else _singly_or_in_a_row(choices)
-        return likely if parse_check(needs.test.model.source) else [{}, *likely]
+    def _keep(self, thing: Thing) -> str:
+        self.things.append(thing)
+        return f"_stand_ins.keep({len(self.things) - 1}, ({thing.text}))"
 
-    def _choices(self, needs: Needs, proved: set[str]) -> dict[str, list[Thing]]:
-        """What could stand in for each name. One that another test has `proved` needs nothing."""
-        live = {t.text: t for t in self.things if t.is_function and t.cell in needs.cells}
-        names = (needs.asked | (needs.used & live.keys())) - (proved - needs.tested)
-        models = [functions_in(placed.model.source) for placed in needs.code.values()]
-        functions = (live.keys() - needs.tasks).union(*models)
-        answers = {n: p for n, p in needs.code.items() if p.slot or n in needs.cells}
-        used = needed_for(needs.names | needs.tasks, [p.cell.source for p in answers.values()])
+    # Trying it.
 
-        def could_be(name: str, thing: Thing) -> bool:
-            if thing.text == name:
-                return thing != live.get(name)
-            is_spare = thing.text not in used or thing.cell not in answers
-            return is_spare and thing.is_function == (name in functions)
+    def _try_values(self, needs: Needs, names: set[str]) -> None:
+        if choices := self._choices(needs, names):
+            test = _with_its_score(needs.test.model.source)
+            choosing = f"_stand_ins.put_the_best({choices}, {needs.work(own=False)}, {test!r})"
+            self._add_the_model_notebook(needs, {})
+            self._add_test(needs, choosing, Attempt(needs.number, {}, choices))
 
-        things = self.things + self._values_said(needs)
-        in_order = sorted(names, key=lambda name: (needs.test.model.source.find(name), name))
-        return {name: [t for t in things if could_be(name, t)] for name in in_order}
+    def _try_functions(self, needs: Needs, names: set[str]) -> None:
+        """Those that are asked for are replaced together, and each helper by itself."""
+        groups = [names & needs.asked, *({helper} for helper in sorted(names - needs.asked))]
+        every = (each for group in groups for each in _readings(self._choices(needs, group)))
+        readings = [] if needs.is_a_check else [Reading()]  # with only the data given afresh
+        readings += islice(filter(None, every), MOST_READINGS + 1)
+        if len(readings) > MOST_READINGS:
+            self.too_much.append(needs.number)
+            return
+        for reading in readings:
+            putting = f"_stand_ins.put({reading}, {needs.work(own=True)})"
+            self._add_test(needs, putting, Attempt(needs.number, reading))
 
-    def replay(self, needs: Needs, reading: Reading) -> int:
-        """Add the test, after the code that it needs, with the stand-ins in their places."""
-        work = [each for placed in needs.cells.values() for each in needs.work_in(placed)]
-        # The answer may have used up the data that it was given.
-        work += [each for placed in needs.cells.values() for each in needs.given_in(placed)]
-        stale = sorted(needs.asked | (needs.names & PYTHONS))
-        binding = [f"{name} = {thing.code}" for name, thing in reading.items()]
-        lines = [f"globals().pop({name!r}, None)" for name in stale] + binding
-        for statement in work:
-            lines.append(ast.unparse(statement))
-            lines += binding if names_written(statement) & reading.keys() else []
-        self.cells += [_added("\n".join(lines)), needs.test]
-        return len(self.cells) - 1
+    def _try_among_the_model_answers(self, needs: Needs) -> None:
+        """A check brings its own data, so only the student's other code could have spoilt it."""
+        if not (needs.is_a_check and needs.is_undisturbed()):
+            for answer in needs.with_and_without_clutter():
+                self._add_the_model_notebook(needs, answer)
+                self._add_test(needs, "", Attempt(needs.number, {}))
 
-    def among_the_model_answers(self, needs: Needs, answer: dict[int, str]) -> int:
-        """Add the instructor's own notebook, with the cells of the `answer` in their places."""
+    def _choices(self, needs: Needs, names: set[str]) -> Choices:
+        """Each name's own versions, the last first. Then what is spare, or under another name."""
+        misnamed = set() if needs.is_a_check else needs.tasks - needs.names - self.proved
+        others = {n: t for n, t in enumerate(self.things) if t.is_spare or t.text in misnamed}
+        choices = {}
+        for name in sorted(names):
+            is_function = name in needs.functions
+            versions = [n for n, thing in enumerate(self.things) if thing.text == name][::-1]
+            has_been_tried = is_function and name in needs.own_functions and len(versions) == 1
+            alike = [n for n, t in others.items() if t.is_function == is_function]
+            choices[name] = list(dict.fromkeys(versions + alike))[has_been_tried:]
+        return choices
+
+    def _add_the_model_notebook(self, needs: Needs, answer: dict[int, str]) -> None:
+        """Add it as far as the test, with the cells of the student's `answer` in their places."""
         self.cells.append(_added("%reset_selective -f ."))
         for number, placed in enumerate(self.notebook):
-            is_above = placed.slot and number < needs.number
             if number in answer:
                 self.cells.append(_added(answer[number]))
-            elif is_above and not parse_check(placed.model.source):
-                is_test = placed.role == Role.TEST
-                self.cells.append(placed if is_test else Placed(placed.model, placed.slot))
-        self.cells.append(needs.test)
-        return len(self.cells) - 1
+            elif placed.slot and number < needs.number and not parse_check(placed.model.source):
+                self.cells.append(Placed(placed.model, placed.slot))
 
-    def whole(self) -> list[Placed]:
-        """The cells, and a last one that leaves nothing for a test's second chance to find."""
-        return [*self.cells, _added("%reset -f")]
+    def _add_test(self, needs: Needs, before: str, attempt: Attempt) -> None:
+        self.cells += [_added(before), _in_full(needs.test)]
+        self.attempts[len(self.cells) - 1] = attempt
+
+    # What came of it.
+
+    def better(self, again: Graded) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each lost test that did better, with what stood in for its names."""
+        texts = dict(enumerate(thing.text for thing in self.things))
+        latest = {text: number for number, text in texts.items()}
+        for number, (lost, reading, values) in self.attempts.items():
+            if again.reports[number].score > self.graded.reports[lost].score:
+                shown = "".join(each.text for each in again.shown[number - 1].displays[-1:])
+                chosen = zip(values, map(int, re.findall(r"-?\d{1,9}", shown)), strict=False)
+                swaps = reading | {name: n for name, n in chosen if n != latest.get(name)}
+                yield lost, {name: texts[n] for name, n in swaps.items() if n in texts}
+
+    def unfinished(self, again: Graded) -> Iterator[int]:
+        """The lost tests for which not everything could be tried."""
+        others = [cell for n, cell in again.shown.items() if self.cells[n].role != Role.TEST]
+        if again.was_cut_short or any(error.halted for cell in others for error in cell.failures):
+            yield from (attempt.lost for attempt in self.attempts.values())
+        yield from self.too_much
 
 
-def _combinations(things: dict[str, list[Thing]]) -> Iterator[Reading]:
+def _readings(choices: Choices) -> Iterator[Reading]:
     """Each way to give some of the names one of their things, with none used twice.
 
-    >>> list(_combinations({"a": ["x"], "b": ["x"]}))
-    [{}, {'a': 'x'}, {'b': 'x'}]
+    >>> list(_readings({"a": [7], "b": [7]}))
+    [{}, {'a': 7}, {'b': 7}]
     """
-    if not things:
+    if not choices:
         yield {}
         return
-    first, *rest = things
-    for others in _combinations({name: things[name] for name in rest}):
+    first, *rest = choices
+    for others in _readings({name: choices[name] for name in rest}):
         yield others
-        yield from ({first: t} | others for t in things[first] if t not in others.values())
+        yield from ({first: n} | others for n in choices[first] if n not in others.values())
 
 
-def _singly_or_in_a_row(things: dict[str, list[Thing]]) -> list[Reading]:
-    """Each stand-in alone, and for all of the names, things that were made one after another."""
-    readings = [{name: thing} for name in things for thing in things[name]]
-    spare = [thing for thing in next(iter(things.values())) if thing.text not in things]
-    rows = zip(*(spare[n:] for n in range(len(things))), strict=False)
-    together = [dict(zip(things, row, strict=True)) for row in rows if row[0].cell == row[-1].cell]
-    return readings + together if len(things) > 1 else readings
+def _with_its_score(test: str) -> str:
+    code = statements(test)
+    lines = list(map(ast.unparse, code))
+    if code and isinstance(code[-1], ast.Expr):
+        lines[-1] = f"_score = {lines[-1]}"
+    return "\n".join(lines)
+
+
+def _in_full(placed: Placed) -> Placed:
+    return Placed(placed.model, placed.slot) if placed.slot and placed.slot.has_secret else placed
 
 
 def _added(source: str) -> Placed:

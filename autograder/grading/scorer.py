@@ -93,6 +93,8 @@ class Scorer:
         self.new_sandbox, self.scratch = new, scratch
         self.mark: Marker = mark
         self.public = self._workspace(scratch / "public")
+        code = [s for each in assignment.templates for s in each.slots if s.cell.kind == "code"]
+        self.has_secrets = any(s.has_secret for s in code) or bool(assignment.private_files)
         self._pace = Pace(settings.seconds_in_all)
         self._stages_left = sum(map(self._stages_of, assignment.templates))
 
@@ -127,7 +129,7 @@ class Scorer:
 
     def _mark_asserts(self, graded: Graded, secret: Workspace) -> None:
         cells, harmless = graded.rebuilt.cells, self.settings.harmless_errors
-        if self._has_secrets():
+        if self.has_secrets:
             steps = with_hidden_tests(steps_of(cells, self.settings.skip_tag), cells)
             files = self._files(graded.chosen) | self.assignment.private_files
             graded.counted = self._run(steps, secret, files).cells
@@ -168,16 +170,11 @@ class Scorer:
     def _stages_of(self, template: Template) -> int:
         """A notebook is run, may have its functions checked, and may be run again in secret."""
         tests = [slot.full_source for slot in template.slots if slot.role == Role.TEST]
-        return 1 + any(map(parse_check, tests)) + self._has_secrets()
+        return 1 + any(map(parse_check, tests)) + self.has_secrets
 
     def _next_stage(self) -> Pace:
         self._stages_left -= 1
         return Pace(self._pace.share(self._stages_left + 1))
-
-    def _has_secrets(self) -> bool:
-        slots = [slot for template in self.assignment.templates for slot in template.slots]
-        hidden_code = any(slot.has_secret and slot.cell.kind == "code" for slot in slots)
-        return hidden_code or bool(self.assignment.private_files)
 
     def _workspace(self, root: Path, shared: Path | None = None) -> Workspace:
         confined = self.settings.confinement != Confinement.NONE
@@ -228,7 +225,7 @@ def cell_name(rebuilt: Rebuilt, number: int) -> str:
 
 def _unfinished(graded: Graded) -> Iterator[str]:
     for number, result in graded.shown.items():
-        halted = any(failure.halted or failure.kind == "skipped" for failure in result.failures)
+        halted = any(failure.halted for failure in result.failures)
         if halted and graded.rebuilt.cells[number].role != Role.TEST:
             yield f"{cell_name(graded.rebuilt, number)} did not finish and was skipped"
 

@@ -11,7 +11,16 @@ from autograder.grading.code import defined_in, names_bound, own_names, statemen
 from autograder.grading.pace import Pace
 from autograder.grading.rebuild import Placed
 from autograder.sandbox.cells import NOTHING, BundleFunctions, CellResult, RunCell
-from autograder.sandbox.protocol import TOO_LATE, Failure, Limit, Reply, Request, Result, Sandbox
+from autograder.sandbox.protocol import (
+    SKIPPED,
+    TOO_LATE,
+    Failure,
+    Limit,
+    Reply,
+    Request,
+    Result,
+    Sandbox,
+)
 
 
 @dataclass(frozen=True)
@@ -186,8 +195,7 @@ class _Session:
             return
         optional = step.role in (None, Role.PLAIN)
         if optional and self.halts >= MOST_HALTS:
-            skipped = Failure("skipped", "Not run, as too many cells before it did not finish.")
-            self.ran.cells[step.number] = NOTHING._replace(failures=[skipped])
+            self.ran.cells[step.number] = NOTHING._replace(failures=[SKIPPED])
             return
         seconds = self.timeout / 10 if optional and self.halts >= PATIENT_FOR else self.timeout
         reply = self._ask(self._request(step), seconds)

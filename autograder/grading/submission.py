@@ -80,9 +80,13 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
     pace, in_wasm = Pace(settings.seconds_in_all), settings.confinement == Confinement.WASM
 
     def regrade(number: int, cells: list[Placed]) -> Graded:
+        """Only a doubt is kept from this run, so nothing has to be hidden in it."""
         seconds = min(pace.share(), CELLS_TO_REGRADE * settings.timeout)
-        with scorer(assignment, replace(settings, seconds_in_all=seconds), new) as again:
-            again.mark = partial(mark, explaining=False)
+        revealed = replace(
+            assignment, public_files=assignment.public_files | assignment.private_files
+        )
+        with scorer(revealed, replace(settings, seconds_in_all=seconds), new) as again:
+            again.mark, again.has_secrets = partial(mark, explaining=False), False
             second = replace(notebooks[number], rebuilt=Rebuilt(cells))
             return again.grade([*notebooks[:number], second])[number]
 

@@ -65,6 +65,7 @@ class Halt(StrEnum):
     FLOOD = "flood"
     SWARM = "swarm"
     DIED = "died"
+    SKIPPED = "skipped"
 
 
 HALT_TEXTS = {
@@ -74,6 +75,7 @@ HALT_TEXTS = {
     Halt.FLOOD: "It produced far more data than the input could call for.",
     Halt.SWARM: "It started more processes than it may, or they used more memory than they may.",
     Halt.DIED: "It ended the process that it ran in, or used up that process's memory.",
+    Halt.SKIPPED: "Not run, as too many cells before it did not finish.",
 }
 
 
@@ -95,6 +97,7 @@ class Failure(NamedTuple):
 
 
 GARBLED = Failure("garbled", "Its results could not be read.")
+SKIPPED = Failure(Halt.SKIPPED, HALT_TEXTS[Halt.SKIPPED])
 TOO_LATE = Failure(Halt.LATE, HALT_TEXTS[Halt.LATE])
 
 

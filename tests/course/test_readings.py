@@ -19,8 +19,57 @@ def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
     in_a_dictionary = "found = {'n': len(words)}"
     course.submit("in-a-dictionary", course.notebook(solved=False).add(in_a_dictionary))
     course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 500)))))
-    in_doubt = dict.fromkeys(["answered", "printed", "said", "much", "in-a-pair"], "review")
-    assert course.standing() == in_doubt | {"in-a-dictionary": "review", "played": 0}
+    course.submit("looked", course.notebook(solved=False).add("sorted(words)[0].upper()"))
+    answered = ["answered", "printed", "said", "in-a-pair", "in-a-dictionary"]
+    assert course.standing() == dict.fromkeys(answered, "review") | dict.fromkeys(
+        ["played", "much", "looked"], 0
+    )
+
+
+def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path):
+    cells = [locked("data", "rows = [100, 1, 1, 0, 0, 0, 0]")]
+    cells += [answer("a", "mean = sum(rows) / 7"), graded("t1", "assert round(mean, 2) == 14.57")]
+    cells += [answer("b", "kinds = [0, 1, 100]"), graded("t2", "assert kinds == [0, 1, 100]")]
+    course = Course.ordinary(tmp_path, [*cells, essay("why")])
+    course.configure("c.Execute.timeout = 3")
+    course.press("generate_assignment")
+    scratch = {
+        "t1-in-a-dictionary": "print({'mean': sum(rows) / len(rows), 'n': 7})",
+        "t1-typed-in-a-dictionary": "found = {'mean': 14.57}",
+        "t1-with-a-comma": "# It is 14,57 or so.",
+        "t1-as-a-fraction": "# 102/7",
+        "t1-commented-print": "# exit()\n# print(sum(rows) / 7)",
+        "t1-after-a-loop": "seen = []\nfor row in rows:\n    seen.append(row)\nsum(seen) / len(seen)",
+        "t2-line-by-line": "for kind in sorted(set(rows)):\n    print(kind)",
+        "t2-shown-by-a-function": "def show(xs): print(sorted(set(xs)))\nshow(rows)",
+        "sure": "print({'sum': sum(rows)})\nfor row in sorted(rows):\n    print(row)  # 14,2 or ٣",
+        "both-not-tried": "def spin():\n    while True: pass",
+    }
+    for who, source in scratch.items():
+        course.submit(
+            who, course.notebook().write("a", "mean = 1").write("b", "kinds = 2").add(source)
+        )
+    swapped = course.notebook().write("a", "mean = [0, 1, 100]").write("b", "kinds = 102 / 7")
+    course.submit("both-swapped", swapped)
+    in_a_sentence = "I would write `mean = sum(rows) / 7` there."
+    course.submit("t1-essay", course.notebook().write("a", "mean = 1").write("why", in_a_sentence))
+    course.standing()
+    rows = course.quick_grades()
+    asked = {"t1": "look at t1; ", "t2": "look at t2; ", "both": "look at t1; look at t2; "}
+    for who, row in rows.items():
+        assert row["to_do"] == asked.get(who.partition("-")[0], "") + "mark why", who
+    assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
+
+
+def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
+    cells = [answer("a", "evens = [2]"), graded("t", "assert evens == [2]")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    source = "def fill(xs): xs.append(1)\nevens = []\nfill(evens)"
+    for who, number in (("mended", 2), ("wrong", 3)):
+        spare = f"def fill_again(xs): xs.append({number})"
+        course.submit(who, course.notebook().write("a", source).add(spare))
+    assert course.standing() == {"mended": "review", "wrong": 0}
 
 
 def test_a_loss_is_sure_only_if_the_rest_of_the_notebook_has_no_part_in_it(tmp_path):
@@ -190,7 +239,7 @@ def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
     assert to_do == dict.fromkeys(["stopped-a-test", "same-name"], "look at t3")
 
 
-def test_several_values_with_much_scratch_code_are_tried_alone_and_in_a_row(tmp_path):
+def test_several_values_are_found_among_much_scratch_code(tmp_path):
     cells = [answer("a", "low, high, city = 1, 90, 'Cairo'")]
     cells += [graded("t", "assert (low, high, city) == (1, 90, 'Cairo')")]
     course = Course.ordinary(tmp_path, cells)
@@ -200,6 +249,7 @@ def test_several_values_with_much_scratch_code_are_tried_alone_and_in_a_row(tmp_
         "wrong": "low, high, city = 1, 80, 'Cairo'",
         "one-is-elsewhere": "low, high, city = 1, 80, 'Cairo'\nother = 90",
         "all-are-shown": "low, high, city = 0, 0, ''\nmin(1, 2), 90, 'CAIRO'.title()",
+        "two-are-elsewhere": "low, high, city = 0, 0, 'Cairo'\nother = 90\nz = 7\nanother = 1",
         "one-is-said": "low, high, city = 1, 90, ''  # It should be CAIRO.",
     }
     for who, source in answers.items():
