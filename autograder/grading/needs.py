@@ -55,7 +55,7 @@ class Needs:
         self.own_functions = functions_in(answer)
         self.helpers = {f for f in self.own_functions - self.tasks if is_mentioned(f, answer)}
         models = [functions_in(placed.model.source) for placed in self.code.values()]
-        self.functions = self.helpers.union(*models)
+        self.functions = (self.own_functions - self.tasks).union(*models)
 
     def _is_further(self, number: int, placed: Placed) -> bool:
         if number in self.cells or (number > self.number and not placed.students_own):

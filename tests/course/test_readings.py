@@ -39,7 +39,7 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         "t1-with-a-comma": "# It is 14,57 or so.",
         "t1-as-a-fraction": "# 102/7",
         "t1-commented-print": "# exit()\n# print(sum(rows) / 7)",
-        "t1-after-a-loop": "seen = []\nfor row in rows:\n    seen.append(row)\nsum(seen) / len(seen)",
+        "t1-after-a-loop": "xs = []\nfor row in rows:\n    xs.append(row)\nsum(xs) / len(xs)",
         "t2-line-by-line": "for kind in sorted(set(rows)):\n    print(kind)",
         "t2-shown-by-a-function": "def show(xs): print(sorted(set(xs)))\nshow(rows)",
         "sure": "print({'sum': sum(rows)})\nfor row in sorted(rows):\n    print(row)  # 14,2 or ٣",
