@@ -37,6 +37,7 @@ class Cell:
     raised: list[str] = field(default_factory=list)  # the errors of its saved run
     ran: bool = False  # whether it has a saved run, with nothing on standard error
     edition: str = ""  # of the files that it was handed out with, which its metadata has
+    printed: str = ""  # in its saved run
 
     @property
     def saved_texts(self) -> list[str]:

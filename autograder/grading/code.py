@@ -16,6 +16,7 @@ _VALUE = (
     _INLINE | ast.Call | ast.BinOp | ast.Compare | ast.IfExp | ast.Subscript | ast.Dict | ast.List
 )
 _WORK = _BLOCK | ast.Assign | ast.AugAssign | ast.Return | ast.Yield
+_TRUTHS = {r"true|yes\W*$": "True", r"false|no\W*$": "False"}
 
 
 @lru_cache(5_000)
@@ -122,6 +123,13 @@ def needed_for(names: set[str], sources: list[str]) -> set[str]:
     return needed_for(names | more, sources) if more else names
 
 
+def looped_over(sources: list[str]) -> set[str]:
+    """The names that the loops of these cells use, at any depth."""
+    code = [each for source in sources for each in _nodes(source)]
+    loops = [ast.unparse(each) for each in code if isinstance(each, ast.For | ast.While)]
+    return needed_for(set[str]().union(*map(free_names, loops)), sources)
+
+
 def only_defines(source: str) -> bool:
     """Whether the cell is imports, functions and classes, so that it changes no data."""
     every = statements(source)
@@ -146,18 +154,30 @@ def values_in(node: ast.AST) -> list[str]:
 
 
 def values_said(text: str, expected: set[str]) -> Iterator[str]:
-    """The text as code, the numbers in it, and those of the `expected` strings that it has.
+    """The text as code, what it has in brackets, and each of its items.
 
     >>> sorted({*values_said("In OSLO, 1,5.", {"Oslo", "Rome"})})
     ["'Oslo'", '1', '1.5', '15', '5']
     """
-    for shown in (each.value for each in statements(text) if isinstance(each, ast.Expr)):
-        yield from values_in(shown)
+    for part in (text, *re.findall(r"(?s)[\[{].*[\]}]", text)):
+        for shown in (each.value for each in statements(part) if isinstance(each, ast.Expr)):
+            yield from values_in(shown)
     if "[" not in text:  # or it is a look at the data
-        spellings = " ".join([text, text.replace(",", "."), text.replace(",", "")])
-        yield from map("".join, re.findall(r"(?<![\w.-])(-?)0*(\d+(?:\.\d+)?)", spellings))
-        for word in sorted(expected):
-            yield from [repr(word)] * bool(re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", text))
+        for spelling in (text, text.replace(",", "."), text.replace(",", "")):
+            yield from items_in(spelling, expected)
+
+
+def items_in(text: str, expected: set[str]) -> list[str]:
+    """The numbers in a text, its truth values and the `expected` strings that it has, as code.
+
+    >>> items_in("Is 1/08 of oslo 12.5%? No.", {"Oslo", "Rome"})
+    ['1', '8', '12.5', '12.5/100', "'Oslo'", 'False']
+    """
+    numbers = list(map("".join, re.findall(r"(?<![\w.])(-?)0*(\d+(?:\.\d+)?)", text)))
+    shares = [f"{number}/100" for number in numbers if re.search(rf"{number} ?%", text)]
+    words = {re.escape(word): repr(word) for word in sorted(expected)} | _TRUTHS
+    said = [code for word, code in words.items() if re.search(rf"(?i)(?<!\w)({word})(?!\w)", text)]
+    return numbers + shares + said
 
 
 def prose_in(source: str) -> set[str]:

@@ -20,6 +20,8 @@ from autograder.grading.code import (
     imported_by,
     inner_functions,
     is_mentioned,
+    items_in,
+    looped_over,
     names_bound,
     only_defines,
     own_names,
@@ -28,7 +30,7 @@ from autograder.grading.code import (
     statements,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
-from autograder.grading.needs import Needs
+from autograder.grading.needs import PYTHONS, Needs
 from autograder.grading.readings import SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
@@ -153,22 +155,25 @@ class _Loss:
             if has_methods and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
                 yield _about(names, "a method is written outside its class")
             for line in sorted(placed.prose):
-                if (code := as_code(line)) and self._could_belong(code, placed):
-                    yield Doubt("a comment or a text has code that could be the answer", line[:80])
+                if self._could_be_the_answer(line, placed):
+                    yield Doubt("a comment or a text could be the answer", line[:80])
         for placed in (each for each in self.needs.code.values() if each.students_own):
             if placed.copy_of:
                 yield Doubt("the student changed a locked cell", placed.copy_of.name)
             elif placed.slot and placed.cell.given != placed.slot.cell.given:
                 yield Doubt("the student may have worked from another version of a cell")
 
-    def _could_belong(self, code: ast.AST, placed: Placed) -> bool:
-        """Whether it is in the answer, defines what the test asks for, or is a spare function."""
-        is_spare = isinstance(code, ast.FunctionDef) and placed.role != Role.ANSWER
-        is_asked = bool(names_bound(code) & self.needs.asked)
-        is_a_try_out = (
-            isinstance(code, ast.Expr) and free_names(ast.unparse(code)) & self.needs.asked
-        )
-        return is_spare or is_asked or (placed in self.needs.cells.values() and not is_a_try_out)
+    def _could_be_the_answer(self, line: str, placed: Placed) -> bool:
+        """Plain words cannot be, and the second run tries one number or word among them."""
+        needs, code = self.needs, as_code(line)
+        if code and names_bound(code) & needs.asked:
+            return True
+        if placed.role == Role.ANSWER and placed not in needs.cells.values():
+            return False  # it is a part of another answer
+        if needs.asks_for_a_value and len(items_in(line, needs.expected)) > 1:
+            return True
+        is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & needs.tasks
+        return bool(code) and not is_a_try_out
 
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
@@ -179,14 +184,23 @@ class _Loss:
         for placed in cells:
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
-                others = [spelt_out(p.cell.source) for p in self.upload.own if p is not placed]
-                if names := asked & set[str]().union(*others):
-                    yield _about(names, "the answer is written in another cell")
+                yield from self._nowhere_attempted(placed, asked)
             elif placed.students_own:
                 if names := asked - spelt_out(source):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, "\n".join(texts)):
                     yield Doubt("a part of the answer can never run", line[:80])
+
+    def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
+        others = [placed.cell.source for placed in self.upload.own if placed is not blank]
+        if names := asked & set[str]().union(*map(spelt_out, others)):
+            yield _about(names, "the answer is written in another cell")
+        if self.needs.asks_for_a_value and blank.prose:
+            yield Doubt("the answer's cell has a comment and no code", min(blank.prose)[:80])
+        scratch = [placed.cell.source for placed in self.upload.own if placed.role != Role.ANSWER]
+        data = free_names(blank.model.source) - PYTHONS
+        if self.needs.asks_for_a_value and (names := data & looped_over(scratch)):
+            yield _about(names, "a loop in scratch code may print the answer")
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""

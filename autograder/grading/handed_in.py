@@ -115,6 +115,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
         ran=bool(raw.get("execution_count") or outputs)
         and not any(_inside(output, "name") == "stderr" for output in outputs),
         edition=str(_inside(raw, "metadata", "minimr", "edition") or ""),
+        printed="".join(line for each in outputs for line in _inside(each, "text") or ""),
     )
 
 

@@ -18,7 +18,6 @@ from autograder.grading.code import (
     functions_in,
     names_written,
     needed_for,
-    prose_in,
     statements,
     values_in,
     values_said,
@@ -60,8 +59,8 @@ class SecondRun:
         self.proved = {name for test in passed for name in free_names(test.model.source)}
 
         self._add_the_students_notebook(lost)
-        if tests := [each.test.model.source for each in lost if not each.is_a_check]:
-            values = self._other_values(tests)
+        if expected := [each.expected for each in lost if not each.is_a_check]:
+            values = self._other_values(set[str]().union(*expected))
             self.cells.append(_added(f"_stand_ins.keep_each({len(self.things)}, {values})"))
             self.things += map(Thing, values)
         self.cells.append(_added("_stand_ins.note_the_students_names()"))
@@ -98,14 +97,14 @@ class SecondRun:
                 else:
                     self.spare_values.append(value)
 
-    def _other_values(self, tests: list[str]) -> list[str]:
+    def _other_values(self, expected: set[str]) -> list[str]:
         """The parts of spare code, what is said or shown, and what functions give with no input."""
         own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
         shown = [self.graded.shown[n].text for n in own if n in self.graded.shown]
         shown += [text for placed in own.values() for text in placed.cell.saved_texts]
+        shown += [placed.cell.printed for placed in own.values()]
         said = {text for text in shown if len(text) <= _SHORT}
         said |= {line for placed in own.values() for line in placed.prose}
-        expected = set[str]().union(*map(prose_in, tests))
         values = [value for text in sorted(said) for value in values_said(text, expected)]
         calls = [f"({thing.text})()" for thing in self.things if thing.is_function]
         return list(dict.fromkeys(self.spare_values + values + calls))

@@ -20,9 +20,12 @@ def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
     course.submit("in-a-dictionary", course.notebook(solved=False).add(in_a_dictionary))
     course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 500)))))
     course.submit("looked", course.notebook(solved=False).add("sorted(words)[0].upper()"))
-    answered = ["answered", "printed", "said", "in-a-pair", "in-a-dictionary"]
+    in_a_loop = "mine = words\nfor word in mine:\n    print('I' * mine.count(word))"
+    course.submit("in-a-loop", course.notebook(solved=False).add(in_a_loop))
+    course.submit("looped", course.notebook(solved=False).add("for c in 'ab':\n    print(c)"))
+    answered = ["answered", "printed", "said", "in-a-pair", "in-a-dictionary", "in-a-loop"]
     assert course.standing() == dict.fromkeys(answered, "review") | dict.fromkeys(
-        ["played", "much", "looked"], 0
+        ["played", "much", "looked", "looped"], 0
     )
 
 
@@ -36,13 +39,14 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     scratch = {
         "t1-in-a-dictionary": "print({'mean': sum(rows) / len(rows), 'n': 7})",
         "t1-typed-in-a-dictionary": "found = {'mean': 14.57}",
-        "t1-with-a-comma": "# It is 14,57 or so.",
-        "t1-as-a-fraction": "# 102/7",
-        "t1-commented-print": "# exit()\n# print(sum(rows) / 7)",
+        "both-as-a-fraction": "# Answer: 102/7",
+        "both-without-brackets": "# 0, 1, 100",
+        "both-as-a-percentage": "print('1457%')",
+        "both-commented-print": "# exit()\n# print(sum(rows) / 7)",
         "t1-after-a-loop": "xs = []\nfor row in rows:\n    xs.append(row)\nsum(xs) / len(xs)",
         "t2-line-by-line": "for kind in sorted(set(rows)):\n    print(kind)",
-        "t2-shown-by-a-function": "def show(xs): print(sorted(set(xs)))\nshow(rows)",
-        "sure": "print({'sum': sum(rows)})\nfor row in sorted(rows):\n    print(row)  # 14,2 or ٣",
+        "t2-shown-by-a-function": "def show(xs): print('Kinds:', sorted(set(xs)))\nshow(rows)",
+        "sure": "print({'sum': sum(rows)})\nfor row in sorted(rows):\n    print(row)  # 14.2\n# ٣",
         "both-not-tried": "def spin():\n    while True: pass",
     }
     for who, source in scratch.items():
@@ -51,14 +55,27 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         )
     swapped = course.notebook().write("a", "mean = [0, 1, 100]").write("b", "kinds = 102 / 7")
     course.submit("both-swapped", swapped)
-    in_a_sentence = "I would write `mean = sum(rows) / 7` there."
-    course.submit("t1-essay", course.notebook().write("a", "mean = 1").write("why", in_a_sentence))
+    essays = {"code": "I would write `mean = sum(rows) / 7` there.", "comma": "It is 14,57 or so."}
+    for who, text in essays.items():
+        course.submit(f"t1-{who}", course.notebook().write("a", "mean = 1").write("why", text))
     course.standing()
     rows = course.quick_grades()
     asked = {"t1": "look at t1; ", "t2": "look at t2; ", "both": "look at t1; look at t2; "}
     for who, row in rows.items():
         assert row["to_do"] == asked.get(who.partition("-")[0], "") + "mark why", who
     assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
+
+
+def test_a_truth_value_is_found_in_a_comment_or_in_what_was_once_printed(tmp_path):
+    cells = [answer("a", "is_odd = False"), graded("t", "assert is_odd is False")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    for who, comment in {"false": "Answer: False", "no": "No.", "wrong": "No idea"}.items():
+        course.submit(who, course.notebook().write("a", "is_odd = True").add(f"# {comment}"))
+    printed = course.notebook().write("a", "is_odd = True")
+    printed.cell("a")["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["False"]}]
+    course.submit("printed", printed)
+    assert course.standing() == dict.fromkeys(["false", "no", "printed"], "review") | {"wrong": 0}
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
@@ -177,18 +194,16 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "commented-sum": ("total", "total = 0\n# sum(rows)", ""),
         "formatted": ("total", "total = 0", "def main(): print('it is %d' % sum(rows))\nmain()"),
         "timed": ("total", "total = 0", "%%time\nprint(*rows)\nmine = sum(rows)"),
+        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
+        "commented-body": ("low", "def low(xs): pass", "# for x in xs:\n#     best = min(best, x)"),
+        "in-other-words": ("total", "# Seventy-four\nraise NotImplementedError()", ""),
         "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
     }
     sure = {
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
-        "remarks": (
-            "low",
-            f"{wrong}  # return the lowest\n# print(low(rows))\n# low([2])",
-            "# x = 3",
-        ),
-        "gave-up": ("total", "# I ran out of time\nraise NotImplementedError()", "rows[:2]"),
-        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
+        "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# low([2])"),
+        "gave-up": ("total", "raise NotImplementedError()", "rows[:2]  # I ran out of time"),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
     for who, (name, source, scratch) in (doubtful | sure).items():
