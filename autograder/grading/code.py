@@ -12,11 +12,9 @@ STRAYS = 3  # lines of a cell that may be left out, so that the rest is Python
 _DEFINITION = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
 _BLOCK = ast.FunctionDef | ast.ClassDef | ast.For | ast.While | ast.If
 _INLINE = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_VALUE = (
-    _INLINE | ast.Call | ast.BinOp | ast.Compare | ast.IfExp | ast.Subscript | ast.Dict | ast.List
-)
+_COLLECTION = ast.Dict | ast.List | ast.Set | ast.Tuple
+_VALUE = _INLINE | _COLLECTION | ast.Call | ast.BinOp | ast.Compare | ast.IfExp | ast.Subscript
 _WORK = _BLOCK | ast.Assign | ast.AugAssign | ast.Return | ast.Yield
-_TRUTHS = {r"true|yes\W*$": "True", r"false|no\W*$": "False"}
 
 
 @lru_cache(5_000)
@@ -123,13 +121,6 @@ def needed_for(names: set[str], sources: list[str]) -> set[str]:
     return needed_for(names | more, sources) if more else names
 
 
-def looped_over(sources: list[str]) -> set[str]:
-    """The names that the loops of these cells use, at any depth."""
-    code = [each for source in sources for each in _nodes(source)]
-    loops = [ast.unparse(each) for each in code if isinstance(each, ast.For | ast.While)]
-    return needed_for(set[str]().union(*map(free_names, loops)), sources)
-
-
 def only_defines(source: str) -> bool:
     """Whether the cell is imports, functions and classes, so that it changes no data."""
     every = statements(source)
@@ -153,31 +144,24 @@ def values_in(node: ast.AST) -> list[str]:
     return list(dict.fromkeys([*map(ast.unparse, found), *inner]))
 
 
-def values_said(text: str, expected: set[str]) -> Iterator[str]:
-    """The text as code, what it has in brackets, and each of its items.
+def values_said(text: str) -> Iterator[str]:
+    """The text as code, what it has in brackets, and its numbers and fractions.
 
-    >>> sorted({*values_said("In OSLO, 1,5.", {"Oslo", "Rome"})})
-    ["'Oslo'", '1', '1.5', '15', '5']
+    >>> sorted({*values_said("It is 1,5 or 8%.")})
+    ['1', '1.5', '15', '5', '8', '8/100']
     """
-    for part in (text, *re.findall(r"(?s)[\[{].*[\]}]", text)):
+    for part in (text, *re.findall(r"(?s)[\[{].{,200}[\]}]", text)):
         for shown in (each.value for each in statements(part) if isinstance(each, ast.Expr)):
             yield from values_in(shown)
-    if "[" not in text:  # or it is a look at the data
-        for spelling in (text, text.replace(",", "."), text.replace(",", "")):
-            yield from items_in(spelling, expected)
+    text = without_lists(text)
+    spellings = " ".join([text, text.replace(",", "."), text.replace(",", "")])
+    yield from map("".join, re.findall(r"(?<![\w.-])(-?)0*(\d+(?:\.\d+)?)", spellings))
+    yield from re.findall(r"[\d.]{1,20} ?/ ?\d+", text.replace("%", "/100"))
 
 
-def items_in(text: str, expected: set[str]) -> list[str]:
-    """The numbers in a text, its truth values and the `expected` strings that it has, as code.
-
-    >>> items_in("Is 1/08 of oslo 12.5%? No.", {"Oslo", "Rome"})
-    ['1', '8', '12.5', '12.5/100', "'Oslo'", 'False']
-    """
-    numbers = list(map("".join, re.findall(r"(?<![\w.])(-?)0*(\d+(?:\.\d+)?)", text)))
-    shares = [f"{number}/100" for number in numbers if re.search(rf"{number} ?%", text)]
-    words = {re.escape(word): repr(word) for word in sorted(expected)} | _TRUTHS
-    said = [code for word, code in words.items() if re.search(rf"(?i)(?<!\w)({word})(?!\w)", text)]
-    return numbers + shares + said
+def without_lists(text: str) -> str:
+    """A list or a dictionary is tried as a whole. Its items are only a look at the data."""
+    return re.sub(r"[\[{][^\[\]{},]*,[^\[\]{}]*[\]}]", "", text)
 
 
 def prose_in(source: str) -> set[str]:
@@ -205,10 +189,10 @@ def as_code(line: str) -> ast.AST | None:
     return next(iter(work + nodes if has_a_call else work), None)
 
 
-def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
+def dead_lines(source: str, released: str, instructors: str) -> list[str]:
     """The lines in the student's functions that can never run, or that keep others from running.
 
-    An inner function can run if it is `mentioned`, and has no namesake beside it.
+    An inner function can run if they or the `instructors` code use it, and it has no namesake.
     """
     stubs = set(map(ast.dump, statements(released)))
     own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
@@ -218,7 +202,9 @@ def dead_lines(source: str, released: str, mentioned: str) -> list[str]:
         dead += [ast.unparse(s) for s in block[:-1] if isinstance(s, ast.Return | ast.Raise)]
         names = [s.name for s in block if isinstance(s, ast.FunctionDef) and not s.decorator_list]
         dead += [f"def {name}" for name in names if names.count(name) > 1]
-    unused = [name for name in inner_functions(text) if not is_mentioned(name, mentioned)]
+    unused = [
+        name for name in inner_functions(text) if not is_mentioned(name, f"{instructors} {text}")
+    ]
     return dead + [f"def {name}" for name in sorted(unused)]
 
 

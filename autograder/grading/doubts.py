@@ -20,8 +20,6 @@ from autograder.grading.code import (
     imported_by,
     inner_functions,
     is_mentioned,
-    items_in,
-    looped_over,
     names_bound,
     only_defines,
     own_names,
@@ -30,7 +28,7 @@ from autograder.grading.code import (
     statements,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
-from autograder.grading.needs import PYTHONS, Needs
+from autograder.grading.needs import Needs
 from autograder.grading.readings import SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
@@ -150,8 +148,9 @@ class _Loss:
             is_added_text = cell.kind != "code" and placed.role != Role.ANSWER
             if cell.was_text or is_added_text or has_a_picture:
                 yield Doubt("the student added text or a picture that could be an answer")
-            if cell.kind == "code" and (names := inner_functions(cell.source) & self.needs.asked):
-                yield _about(names, "what is asked for is written inside other code")
+            inner = inner_functions(cell.source) if cell.kind == "code" else set()
+            if names := inner & self.needs.asked if placed.role == Role.ANSWER else inner:
+                yield _about(names, "a function inside other code could be the answer")
             if has_methods and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
                 yield _about(names, "a method is written outside its class")
             for line in sorted(placed.prose):
@@ -164,13 +163,14 @@ class _Loss:
                 yield Doubt("the student may have worked from another version of a cell")
 
     def _could_be_the_answer(self, line: str, placed: Placed) -> bool:
-        """Plain words cannot be, and the second run tries one number or word among them."""
+        """Code could be, and so could any phrase beside a value that is only to be typed in."""
         needs, code = self.needs, as_code(line)
+        is_its_cell = placed in needs.cells.values()
         if code and names_bound(code) & needs.asked:
             return True
-        if placed.role == Role.ANSWER and placed not in needs.cells.values():
-            return False  # it is a part of another answer
-        if needs.asks_for_a_value and len(items_in(line, needs.expected)) > 1:
+        if placed.role == Role.ANSWER and not is_its_cell:
+            return placed.cell.kind != "code" and isinstance(code, ast.FunctionDef | ast.Return)
+        if needs.is_typed_in and is_its_cell and " " in line:
             return True
         is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & needs.tasks
         return bool(code) and not is_a_try_out
@@ -179,28 +179,25 @@ class _Loss:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
         if names := self.needs.overwritten():
             yield _about(names, "another cell overwrites a name that the answer needs")
-        cells = self.needs.cells.values()
-        texts = [p.model.source for p in self.notebook] + [p.cell.source for p in cells]
-        for placed in cells:
+        instructors = "\n".join(placed.model.source for placed in self.notebook)
+        for placed in self.needs.cells.values():
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
                 yield from self._nowhere_attempted(placed, asked)
             elif placed.students_own:
                 if names := asked - spelt_out(source):
                     yield _about(names, "the answer's cell does not define what is asked for")
-                for line in dead_lines(source, placed.as_released.source, "\n".join(texts)):
-                    yield Doubt("a part of the answer can never run", line[:80])
+                for line in dead_lines(source, placed.as_released.source, instructors):
+                    yield Doubt("the answer has a stub or a part that never runs", line[:80])
 
     def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
         others = [placed.cell.source for placed in self.upload.own if placed is not blank]
         if names := asked & set[str]().union(*map(spelt_out, others)):
             yield _about(names, "the answer is written in another cell")
-        if self.needs.asks_for_a_value and blank.prose:
-            yield Doubt("the answer's cell has a comment and no code", min(blank.prose)[:80])
-        scratch = [placed.cell.source for placed in self.upload.own if placed.role != Role.ANSWER]
-        data = free_names(blank.model.source) - PYTHONS
-        if self.needs.asks_for_a_value and (names := data & looped_over(scratch)):
-            yield _about(names, "a loop in scratch code may print the answer")
+        scratch = [p for p in self.upload.own if p.role != Role.ANSWER and self.needs.is_typed_in]
+        for placed in [blank, *scratch] if asked - self.needs.functions else ():
+            if placed.prose:
+                yield Doubt("the answer may be written in words", min(placed.prose)[:80])
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""
@@ -304,7 +301,7 @@ def _unless_nothing_does_better(
 
 def _does_better(stand_ins: dict[str, str]) -> Doubt:
     if not stand_ins:
-        return Doubt("it does better apart from the rest of the notebook")
+        return Doubt("it does better without the student's other lines and cells")
     swaps = [
         f"another version of {name}" if text == name else f"{name} = {text}"
         for name, text in stand_ins.items()

@@ -14,7 +14,6 @@ from autograder.grading.code import (
     needed_for,
     only_defines,
     own_names,
-    prose_in,
     statements,
 )
 from autograder.grading.rebuild import Placed
@@ -57,8 +56,9 @@ class Needs:
         self.helpers = {f for f in self.own_functions - self.tasks if is_mentioned(f, answer)}
         models = [functions_in(placed.model.source) for placed in self.code.values()]
         self.functions = (self.own_functions - self.tasks).union(*models)
-        self.asks_for_a_value = bool(self.asked - self.functions) and not self.is_a_check
-        self.expected = prose_in(self.test.model.source)
+        solutions = [p.model.source for p in self.cells.values() if p.role == self.task]
+        is_worked_out = any(free_names(each) or functions_in(each) for each in solutions)
+        self.is_typed_in = not is_worked_out  # as the answer to a multiple choice is
 
     def _is_further(self, number: int, placed: Placed) -> bool:
         if number in self.cells or (number > self.number and not placed.students_own):

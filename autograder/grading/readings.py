@@ -21,6 +21,7 @@ from autograder.grading.code import (
     statements,
     values_in,
     values_said,
+    without_lists,
 )
 from autograder.grading.needs import Needs
 from autograder.grading.rebuild import Placed
@@ -59,10 +60,10 @@ class SecondRun:
         self.proved = {name for test in passed for name in free_names(test.model.source)}
 
         self._add_the_students_notebook(lost)
-        if expected := [each.expected for each in lost if not each.is_a_check]:
-            values = self._other_values(set[str]().union(*expected))
-            self.cells.append(_added(f"_stand_ins.keep_each({len(self.things)}, {values})"))
-            self.things += map(Thing, values)
+        if not all(needs.is_a_check for needs in lost):
+            self._keep_other_values()
+            self._give_the_data_afresh(lost[0])
+            self._keep_each(self.spare_values)
         self.cells.append(_added("_stand_ins.note_the_students_names()"))
         for needs in lost:
             wanted = (needs.asked | needs.helpers) - (self.proved - needs.tested)
@@ -97,17 +98,28 @@ class SecondRun:
                 else:
                     self.spare_values.append(value)
 
-    def _other_values(self, expected: set[str]) -> list[str]:
+    def _keep_other_values(self) -> None:
         """The parts of spare code, what is said or shown, and what functions give with no input."""
         own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
         shown = [self.graded.shown[n].text for n in own if n in self.graded.shown]
-        shown += [text for placed in own.values() for text in placed.cell.saved_texts]
-        shown += [placed.cell.printed for placed in own.values()]
-        said = {text for text in shown if len(text) <= _SHORT}
-        said |= {line for placed in own.values() for line in placed.prose}
-        values = [value for text in sorted(said) for value in values_said(text, expected)]
-        calls = [f"({thing.text})()" for thing in self.things if thing.is_function]
-        return list(dict.fromkeys(self.spare_values + values + calls))
+        shown += [text for p in own.values() for text in (p.cell.printed, *p.cell.saved_texts)]
+        said = [text for text in shown if len(text) <= _SHORT]
+        said += [line for placed in own.values() for line in sorted(placed.prose)]
+        self.cells.append(_added(f"_stand_ins.note_the_words({list(map(without_lists, said))})"))
+        functions = [thing.text for thing in self.things if thing.is_function]
+        calls = [f"{each}()" for each in functions if each.isidentifier()]
+        self._keep_each(self.spare_values + [v for text in said for v in values_said(text)] + calls)
+
+    def _give_the_data_afresh(self, needs: Needs) -> None:
+        """The student may have sorted it or changed it before they ran their spare code."""
+        for placed in needs.code.values():
+            if placed.slot and placed.role != needs.task and placed.names.isdisjoint(needs.tasks):
+                self.cells.append(Placed(placed.model, placed.slot))
+
+    def _keep_each(self, values: list[str]) -> None:
+        values = list(dict.fromkeys(values))
+        self.cells.append(_added(f"_stand_ins.keep_each({len(self.things)}, {values})"))
+        self.things += map(Thing, values)
 
     def _keep(self, thing: Thing) -> str:
         self.things.append(thing)
@@ -117,9 +129,13 @@ class SecondRun:
 
     def _try_values(self, needs: Needs, names: set[str]) -> None:
         if choices := self._choices(needs, names):
+            self._add_the_model_notebook(needs, {})
+            for name, things in choices.items():
+                things.append(len(self.things))
+                self.things.append(Thing("what they printed or said", is_spare=False))
+                self.cells.append(_added(f"_stand_ins.keep_if_it_is_said({things[-1]}, {name!r})"))
             test = _with_its_score(needs.test.model.source)
             choosing = f"_stand_ins.put_the_best({choices}, {needs.work(own=False)}, {test!r})"
-            self._add_the_model_notebook(needs, {})
             self._add_test(needs, choosing, Attempt(needs.number, {}, choices))
 
     def _try_functions(self, needs: Needs, names: set[str]) -> None:

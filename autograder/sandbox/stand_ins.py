@@ -4,6 +4,8 @@ import builtins
 import copy
 import io
 import math
+import re
+from collections.abc import Collection, Mapping
 from contextlib import redirect_stderr, suppress
 from functools import cache
 from numbers import Real
@@ -13,6 +15,7 @@ from typing import Any
 Names = dict[str, Any]
 Reading = dict[str, int]  # the number of the kept thing that stands in for each name
 Choices = dict[str, list[int]]  # the things that could
+_TRUTHS = {"yes": "true", "no": "false"}
 
 
 class StandIns:
@@ -20,6 +23,7 @@ class StandIns:
 
     def __init__(self, names: Names) -> None:
         self.names, self.kept, self.students = names, dict[int, Any](), Names()
+        self.words = set[str]()
         vars(builtins).update(_stand_ins=self)
 
     def keep(self, number: int, value: Any) -> None:
@@ -28,6 +32,20 @@ class StandIns:
     def keep_each(self, first: int, expressions: list[str]) -> None:
         for number, expression in enumerate(expressions, first):
             self._runs(f"_stand_ins.keep({number}, ({expression}))")
+
+    def note_the_words(self, texts: list[str]) -> None:
+        self.words = _words(texts)
+
+    def keep_if_it_is_said(self, number: int, name: str) -> None:
+        """Keep the model answer if the student printed or wrote every part of it, in any form.
+
+        A list in the wrong order has those parts too, and is only their own answer again.
+        """
+        model, own = self.names.get(name), self.students.get(name)
+        parts = _words(model)
+        is_their_own = type(own) is type(model) and type(own) is not str and parts <= _words(own)
+        if parts and parts <= self.words and not is_their_own:
+            self.keep(number, model)
 
     def note_the_students_names(self) -> None:
         """Any that hide one of Python's own, such as `sum`, are left out."""
@@ -69,6 +87,20 @@ class StandIns:
             exec(_compiled(source), self.names)
             return True
         return False
+
+
+def _words(value: Any) -> set[str]:
+    """The words and the rounded numbers that a value is made of.
+
+    >>> sorted(_words({"Oslo": [7.0, 1 / 3], "yes": True}))
+    ['0.33', '7', 'oslo', 'true']
+    """
+    if isinstance(value, Collection) and not isinstance(value, str):
+        items = value.items() if isinstance(value, Mapping) else value
+        return set[str]().union(*map(_words, items))
+    text = re.sub(r"\b(yes|no)\W*$", lambda word: _TRUTHS[word[1]], str(value).lower())
+    found = re.findall(r"(\d+\.\d+)|(\w+)", text)
+    return {word or f"{round(float(number), 2):g}" for number, word in found}
 
 
 @cache

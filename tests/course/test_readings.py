@@ -20,7 +20,7 @@ def test_a_blank_is_sure_only_if_no_added_cell_could_be_its_answer(tmp_path):
     course.submit("in-a-dictionary", course.notebook(solved=False).add(in_a_dictionary))
     course.submit("much", course.notebook(solved=False).add("\n".join(map(str, range(2, 500)))))
     course.submit("looked", course.notebook(solved=False).add("sorted(words)[0].upper()"))
-    in_a_loop = "mine = words\nfor word in mine:\n    print('I' * mine.count(word))"
+    in_a_loop = "for place, word in enumerate(words, 1):\n    print(place, word)"
     course.submit("in-a-loop", course.notebook(solved=False).add(in_a_loop))
     course.submit("looped", course.notebook(solved=False).add("for c in 'ab':\n    print(c)"))
     answered = ["answered", "printed", "said", "in-a-pair", "in-a-dictionary", "in-a-loop"]
@@ -39,14 +39,16 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     scratch = {
         "t1-in-a-dictionary": "print({'mean': sum(rows) / len(rows), 'n': 7})",
         "t1-typed-in-a-dictionary": "found = {'mean': 14.57}",
-        "both-as-a-fraction": "# Answer: 102/7",
-        "both-without-brackets": "# 0, 1, 100",
-        "both-as-a-percentage": "print('1457%')",
+        "t1-as-a-fraction": "# Answer: 102/7",
+        "t2-without-brackets": "# 0, 1, 100",
+        "t1-as-a-percentage": "print('1457%')",
         "both-commented-print": "# exit()\n# print(sum(rows) / 7)",
         "t1-after-a-loop": "xs = []\nfor row in rows:\n    xs.append(row)\nsum(xs) / len(xs)",
+        "t2-one-by-one": "for kind in range(101):\n    if kind in rows: print('Kind', kind)",
+        "t2-from-changed-data": "rows.append(5)\nmine = sorted(set(rows))",
         "t2-line-by-line": "for kind in sorted(set(rows)):\n    print(kind)",
         "t2-shown-by-a-function": "def show(xs): print('Kinds:', sorted(set(xs)))\nshow(rows)",
-        "sure": "print({'sum': sum(rows)})\nfor row in sorted(rows):\n    print(row)  # 14.2\n# ٣",
+        "sure": "print({'sum': sum(rows)}, rows)\nfor row in rows[:3]:\n    print(row)  # 14,2 ٣",
         "both-not-tried": "def spin():\n    while True: pass",
     }
     for who, source in scratch.items():
@@ -66,16 +68,37 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
 
 
-def test_a_truth_value_is_found_in_a_comment_or_in_what_was_once_printed(tmp_path):
+def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
     cells = [answer("a", "is_odd = False"), graded("t", "assert is_odd is False")]
     course = Course.ordinary(tmp_path, cells)
     course.press("generate_assignment")
-    for who, comment in {"false": "Answer: False", "no": "No.", "wrong": "No idea"}.items():
-        course.submit(who, course.notebook().write("a", "is_odd = True").add(f"# {comment}"))
-    printed = course.notebook().write("a", "is_odd = True")
+    blank, wrong = "raise NotImplementedError()", "is_odd = True"
+    doubtful = {
+        "false": (wrong, "# Answer: False"),
+        "no": (wrong, "# No."),
+        "in-a-string": ("is_odd = 'It is even'", ""),
+        "in-a-comment": ("is_odd = None  # it is even", ""),
+        "below-a-blank": (blank, "# even"),
+    }
+    sure = {"wrong": (wrong, "# No idea"), "blank": (blank, "print(1 + 1)")}
+    for who, (source, scratch) in (doubtful | sure).items():
+        course.submit(who, course.notebook().write("a", source).add(scratch))
+    printed = course.notebook().write("a", wrong)
     printed.cell("a")["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["False"]}]
     course.submit("printed", printed)
-    assert course.standing() == dict.fromkeys(["false", "no", "printed"], "review") | {"wrong": 0}
+    expected = dict.fromkeys([*doubtful, "printed"], "review") | dict.fromkeys(sure, 0)
+    assert course.standing() == expected
+
+
+def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_path):
+    cells = [locked("data", "rows = [7, 4, 9]"), answer("a", "span = min(rows), max(rows)")]
+    course = Course.ordinary(tmp_path, [*cells, graded("t", "assert span == (4, 9)")])
+    course.press("generate_assignment")
+    in_two_cells = course.notebook(solved=False).add("min(rows)").add("max(rows)")
+    course.submit("in-two-cells", in_two_cells)
+    course.submit("one-part", course.notebook(solved=False).add("min(rows)").add("rows"))
+    course.submit("reversed", course.notebook().write("a", "span = 9, 4\nprint(*span)"))
+    assert course.standing() == {"in-two-cells": "review", "one-part": 0, "reversed": 0}
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
@@ -194,7 +217,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "commented-sum": ("total", "total = 0\n# sum(rows)", ""),
         "formatted": ("total", "total = 0", "def main(): print('it is %d' % sum(rows))\nmain()"),
         "timed": ("total", "total = 0", "%%time\nprint(*rows)\nmine = sum(rows)"),
-        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
+        "another-method": ("low", wrong, in_a_class.replace("low", "lowest")),
         "commented-body": ("low", "def low(xs): pass", "# for x in xs:\n#     best = min(best, x)"),
         "in-other-words": ("total", "# Seventy-four\nraise NotImplementedError()", ""),
         "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
@@ -204,19 +227,23 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
         "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# low([2])"),
         "gave-up": ("total", "raise NotImplementedError()", "rows[:2]  # I ran out of time"),
+        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
     for who, (name, source, scratch) in (doubtful | sure).items():
         course.submit(who, course.notebook().write(name, source).add(scratch, 1))
     typo = course.notebook().write("low", "def low(xs):\n    return mn(xs)").add("low([2])", 3)
     course.submit("typo-elsewhere", typo.write("total", "total = 0"))
+    in_an_essay = course.notebook().write("low", wrong).write("why", "Or:\n\n    return min(xs)")
+    course.submit("code-in-the-essay", in_an_essay)
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
     seen = course.notebook().write(*doubtful["stray-line"][:2]).saved("low", error="SyntaxError")
     course.submit("seen-stray-line", seen.saved("t1", error="NameError"))
     course.standing()
     rows = course.quick_grades()
     asked = {who for who, row in rows.items() if "look at" in row["to_do"]}
-    assert asked == {*doubtful, "in-the-essay", "seen-stray-line", "typo-elsewhere"}
+    others = {"code-in-the-essay", "in-the-essay", "seen-stray-line", "typo-elsewhere"}
+    assert asked == others.union(doubtful)
     assert rows["typo-elsewhere"]["to_do"] == "look at t1; mark why"
     assert all(float(rows[who]["score"]) == 1 for who in sure)
 
