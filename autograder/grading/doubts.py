@@ -169,7 +169,8 @@ class _Loss:
         if code and names_bound(code) & needs.asked:
             return True
         if placed.role == Role.ANSWER and not is_its_cell:
-            return placed.cell.kind != "code" and isinstance(code, ast.FunctionDef | ast.Return)
+            is_spare = isinstance(code, ast.FunctionDef) and code.name not in placed.names
+            return is_spare or (placed.cell.kind != "code" and isinstance(code, ast.Return))
         if needs.is_typed_in and is_its_cell and " " in line:
             return True
         is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & needs.tasks
@@ -178,14 +179,15 @@ class _Loss:
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
         if names := self.needs.overwritten():
-            yield _about(names, "another cell overwrites a name that the answer needs")
+            yield _about(names, "another cell changes a name that the answer needs")
         instructors = "\n".join(placed.model.source for placed in self.notebook)
         for placed in self.needs.cells.values():
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
                 yield from self._nowhere_attempted(placed, asked)
             elif placed.students_own:
-                if names := asked - spelt_out(source):
+                not_values = functions_in(source) - self.needs.functions
+                if names := asked - (spelt_out(source) - not_values):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, instructors):
                     yield Doubt("the answer has a stub or a part that never runs", line[:80])
@@ -301,7 +303,7 @@ def _unless_nothing_does_better(
 
 def _does_better(stand_ins: dict[str, str]) -> Doubt:
     if not stand_ins:
-        return Doubt("it does better without the student's other lines and cells")
+        return Doubt("it does better if the notebook is run in another way")
     swaps = [
         f"another version of {name}" if text == name else f"{name} = {text}"
         for name, text in stand_ins.items()

@@ -73,7 +73,7 @@ class Needs:
         return (names - self.taken) | (placed.names & self.tasks if is_task else set())
 
     def overwritten(self) -> set[str]:
-        """The student's own names that the answer needs later on, and that another cell defines.
+        """The student's own names that the answer needs later on, and that another cell changes.
 
         What they hold depends on the order in which the cells are run.
         """
@@ -85,7 +85,9 @@ class Needs:
         for here, source in answer.items():
             others = [text for n, text in self.instructors.items() if here < n <= self.number]
             others += [text for n, text in self.own.items() if n != here]
-            names |= own_names(source) & read_later & set[str]().union(*map(defined_in, others))
+            below = [s for n, text in self.own.items() if n > max(answer) for s in statements(text)]
+            changed = set[str]().union(*map(defined_in, others), *map(names_written, below))
+            names |= own_names(source) & read_later & changed
         return names
 
     def is_undisturbed(self) -> bool:

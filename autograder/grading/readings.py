@@ -132,7 +132,7 @@ class SecondRun:
             self._add_the_model_notebook(needs, {})
             for name, things in choices.items():
                 things.append(len(self.things))
-                self.things.append(Thing("what they printed or said", is_spare=False))
+                self.things.append(Thing("the right value in another form", is_spare=False))
                 self.cells.append(_added(f"_stand_ins.keep_if_it_is_said({things[-1]}, {name!r})"))
             test = _with_its_score(needs.test.model.source)
             choosing = f"_stand_ins.put_the_best({choices}, {needs.work(own=False)}, {test!r})"

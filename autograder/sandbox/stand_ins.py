@@ -37,14 +37,14 @@ class StandIns:
         self.words = _words(texts)
 
     def keep_if_it_is_said(self, number: int, name: str) -> None:
-        """Keep the model answer if the student printed or wrote every part of it, in any form.
+        """Keep the model answer if the student made, printed or wrote all its parts, in any form.
 
-        A list in the wrong order has those parts too, and is only their own answer again.
+        A list in the wrong order has those parts too, and is an ordinary wrong answer.
         """
         model, own = self.names.get(name), self.students.get(name)
-        parts = _words(model)
-        is_their_own = type(own) is type(model) and type(own) is not str and parts <= _words(own)
-        if parts and parts <= self.words and not is_their_own:
+        parts, own_parts = _words(model), _words(own)
+        is_ordinary = type(own) is type(model) and type(own) is not str and parts <= own_parts
+        if parts and parts <= self.words | own_parts and not is_ordinary:
             self.keep(number, model)
 
     def note_the_students_names(self) -> None:

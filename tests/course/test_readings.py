@@ -98,7 +98,12 @@ def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_
     course.submit("in-two-cells", in_two_cells)
     course.submit("one-part", course.notebook(solved=False).add("min(rows)").add("rows"))
     course.submit("reversed", course.notebook().write("a", "span = 9, 4\nprint(*span)"))
-    assert course.standing() == {"in-two-cells": "review", "one-part": 0, "reversed": 0}
+    course.submit("in-a-list", course.notebook().write("a", "span = sorted(rows)[::2]"))
+    course.submit("a-function", course.notebook().write("a", "def span(xs): return xs[1], xs[2]"))
+    sorted_later = course.notebook().write("a", "span = mine[0], mine[-1]").add("mine = rows[:]", 1)
+    course.submit("sorted-later", sorted_later.add("mine.sort()", 4))
+    doubtful = dict.fromkeys(["in-two-cells", "in-a-list", "a-function", "sorted-later"], "review")
+    assert course.standing() == doubtful | {"one-part": 0, "reversed": 0}
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
@@ -236,13 +241,21 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     course.submit("typo-elsewhere", typo.write("total", "total = 0"))
     in_an_essay = course.notebook().write("low", wrong).write("why", "Or:\n\n    return min(xs)")
     course.submit("code-in-the-essay", in_an_essay)
+    in_a_comment = "total = sum(rows)\n# def mine(xs):\n#     return min(xs)"
+    course.submit("in-another", course.notebook().write("low", wrong).write("total", in_a_comment))
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
     seen = course.notebook().write(*doubtful["stray-line"][:2]).saved("low", error="SyntaxError")
     course.submit("seen-stray-line", seen.saved("t1", error="NameError"))
     course.standing()
     rows = course.quick_grades()
     asked = {who for who, row in rows.items() if "look at" in row["to_do"]}
-    others = {"code-in-the-essay", "in-the-essay", "seen-stray-line", "typo-elsewhere"}
+    others = {
+        "code-in-the-essay",
+        "in-another",
+        "in-the-essay",
+        "seen-stray-line",
+        "typo-elsewhere",
+    }
     assert asked == others.union(doubtful)
     assert rows["typo-elsewhere"]["to_do"] == "look at t1; mark why"
     assert all(float(rows[who]["score"]) == 1 for who in sure)
