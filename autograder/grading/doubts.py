@@ -149,7 +149,7 @@ class _Loss:
             if cell.was_text or is_added_text or has_a_picture:
                 yield Doubt("the student added text or a picture that could be an answer")
             inner = inner_functions(cell.source) if cell.kind == "code" else set()
-            if names := inner & self.needs.asked if placed.role == Role.ANSWER else inner:
+            if names := (inner & self.needs.asked) if placed.role == Role.ANSWER else inner:
                 yield _about(names, "a function inside other code could be the answer")
             if has_methods and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
                 yield _about(names, "a method is written outside its class")
@@ -196,10 +196,11 @@ class _Loss:
         others = [placed.cell.source for placed in self.upload.own if placed is not blank]
         if names := asked & set[str]().union(*map(spelt_out, others)):
             yield _about(names, "the answer is written in another cell")
-        scratch = [p for p in self.upload.own if p.role != Role.ANSWER and self.needs.is_typed_in]
-        for placed in [blank, *scratch] if asked - self.needs.functions else ():
-            if placed.prose:
-                yield Doubt("the answer may be written in words", min(placed.prose)[:80])
+        words = blank.prose
+        if self.needs.is_typed_in:
+            words = words.union(*(p.prose for p in self.upload.own if p.role != Role.ANSWER))
+        if words and asked - self.needs.functions:
+            yield Doubt("the answer may be written in words", min(words)[:80])
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""
