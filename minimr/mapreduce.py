@@ -26,7 +26,7 @@ from itertools import chain
 from math import ceil
 from typing import Any
 
-from minimr.runtime.driver import Driver, Options
+from minimr.runtime.driver import Driver
 from minimr.runtime.files import Path
 from minimr.runtime.keys import in_order, partition
 from minimr.runtime.results import Run, Runs
@@ -192,7 +192,12 @@ class Job:
         `params` may be a function of the previous run, which is None at first. With a `folder`,
         every iteration goes through part files there, and `resume` carries on after the last.
         """
-        options = Options(
+        # For each round, the driver calls `split` and then `run_round`.
+        driver = Driver(
+            split=split,
+            run_round=run_round,
+            job=self,
+            pairs=pairs,
             iterations=iterations,
             until=until,
             params=params,
@@ -204,6 +209,4 @@ class Job:
             folder=folder,
             resume=resume,
         )
-        # For each round, the driver calls `split` and then `run_round`.
-        driver = Driver(self, pairs, options, split, run_round)
-        return driver.collect(iterate(driver.next_round, None, options.limit, driver.is_done))
+        return driver.collect(iterate(driver.next_round, None, driver.limit, driver.is_done))

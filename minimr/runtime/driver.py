@@ -41,10 +41,17 @@ from minimr.runtime.vocabulary import GUARD, Function, Output, Pair, Params, Par
 from minimr.runtime.wrappers import Crashed, Wrapper, wrapped_partitioner
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The options of `Job.iterate`, once they are known to make sense."""
+@dataclass(kw_only=True)
+class Driver:
+    """Gives each round its input and params, and keeps the results.
 
+    `split` and `run_round` are those of `mapreduce.py`. The rest are the options of `Job.iterate`.
+    """
+
+    split: Function
+    run_round: Function
+    job: Any
+    pairs: Iterable[Pair]
     iterations: int | None
     until: Callable[[Run], object] | None
     params: Params | Callable[[Run | None], Params] | None
@@ -57,69 +64,41 @@ class Options:
     resume: bool
 
     def __post_init__(self) -> None:
-        need_count("mappers", self.mappers)
-        need_count("reducers", self.reducers)
-        if self.iterations is None and self.until is None:
-            raise InputError("Say when to stop: give iterate() iterations=, until=, or both.")
-        need_count("iterations", self.limit, 0)
-        if self.resume and self.folder is None:
-            raise InputError("resume=True needs the folder= to resume from.")
-
-    @property
-    def limit(self) -> int:
-        return GUARD if self.iterations is None else self.iterations
-
-
-class Driver:
-    """Gives each round its input and params, and keeps the results.
-
-    `split` and `run_round` are those of `mapreduce.py`.
-    """
-
-    def __init__(
-        self,
-        job: Any,
-        pairs: Iterable[Pair],
-        options: Options,
-        split: Function,
-        run_round: Function,
-    ) -> None:
+        self.limit = GUARD if self.iterations is None else self.iterations
+        self._require_sound_options()
+        job = self.job
         require_sound_job(job)
         if warning := outdated(job.mapper, job.reducer, job.combiner, job.partitioner):
             print(f"{warning} Run the cell that makes the Job again.")
-        self.job, self.options = job, options
-        self.split, self.run_round = split, run_round
-        tasks = {"map": options.mappers, "reduce": options.reducers if job.reducer else 0}
-        self.crashes = planned(options.crash, tasks)
-        self._require_crashes_by(options.limit)
-        self.runner = runner_for(options.cluster)
-        self.runs = Runs(job, pairs if isinstance(pairs, Lines) else _checked_input(pairs))
+        tasks = {"map": self.mappers, "reduce": self.reducers if job.reducer else 0}
+        self.crashes = planned(self.crash, tasks)
+        self._require_crashes_by(self.limit)
+        self.runner = runner_for(self.cluster)
+        given = self.pairs if isinstance(self.pairs, Lines) else _checked_input(self.pairs)
+        self.runs = Runs(job, given)
         self.disk: Disk | None = None
-        if options.folder is not None:
-            sizes = options.mappers, options.reducers
-            self.disk = Disk(
-                options.folder, options.resume, job, self.runs.input, self.runner, sizes
-            )
+        if self.folder is not None:
+            sizes = self.mappers, self.reducers
+            self.disk = Disk(self.folder, self.resume, job, given, self.runner, sizes)
 
     def next_round(self, previous: Run | None) -> Run:
-        options = self.options
-        given = options.params
+        given = self.params
         if callable(given):
             given = _ask(given, previous, "params")
         params = snapshot(checked_params(given))
         due = [crash for crash in self.crashes if crash.iteration == len(self.runs) + 1]
-        budget = TRACE_BUDGET / max(options.mappers, options.reducers) if options.trace else 0
+        budget = TRACE_BUDGET / max(self.mappers, self.reducers) if self.trace else 0
 
         def compute() -> Run:
             tasks = Tasks(self.runner, params, budget, due)
-            parts = self.run_round(self.job, self._splits(previous), options.reducers, tasks.run)
-            trace = Trace(tasks.attempts) if options.trace else None
+            parts = self.run_round(self.job, self._splits(previous), self.reducers, tasks.run)
+            trace = Trace(tasks.attempts) if self.trace else None
             return Run(self.job, params, tasks.counters(), trace, self.runner, parts)
 
         return self.disk.next_round(params, compute, may_skip=not due) if self.disk else compute()
 
     def is_done(self, run: Run) -> bool:
-        if self.options.until and _ask(self.options.until, run, "the stop rule"):
+        if self.until and _ask(self.until, run, "the stop rule"):
             self.runs.stopped_by = "until"
         return bool(self.runs.stopped_by)
 
@@ -129,7 +108,7 @@ class Driver:
         with ShortErrors(), collecting_less_often():
             for run in rounds:
                 runs.add(run)
-        if self.options.iterations is None and not runs.stopped_by:
+        if self.iterations is None and not runs.stopped_by:
             raise NotSettled(
                 f"until() was still false after {GUARD:,} iterations, so there is no answer. Check "
                 f"the rule against the last counters, {dict(runs[-1].counters)}, or allow more "
@@ -142,7 +121,7 @@ class Driver:
         return runs
 
     def _splits(self, previous: Run | None) -> list[Part]:
-        given, mappers = self.runs.input, self.options.mappers
+        given, mappers = self.runs.input, self.mappers
         if previous is None and isinstance(given, Lines):  # each map task reads its own
             return self.runner.put(given.splits(mappers))
         if previous is None:  # a copy, so that running a cell twice gives the same answer twice
@@ -154,6 +133,15 @@ class Driver:
             return parts
         (output,) = self.runner.map(partial(_split_task, self.split, mappers), {0: (parts,)})
         return list(output.sent)
+
+    def _require_sound_options(self) -> None:
+        need_count("mappers", self.mappers)
+        need_count("reducers", self.reducers)
+        if self.iterations is None and self.until is None:
+            raise InputError("Say when to stop: give iterate() iterations=, until=, or both.")
+        need_count("iterations", self.limit, 0)
+        if self.resume and self.folder is None:
+            raise InputError("resume=True needs the folder= to resume from.")
 
     def _require_crashes_by(self, last: int) -> None:
         for crash in self.crashes:
