@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from minimr.algorithms import ranking
-from minimr.mapreduce import Job, iterate
+from minimr.mapreduce import Job
 from minimr.runtime.errors import InputError, MinimrError, brief
 from minimr.runtime.limits import Printed, Watchdog
 from minimr.runtime.vocabulary import Pair, Params
@@ -87,18 +87,15 @@ class Story:
         web = self.web
         limit = min(max(WORK // web.size, 10), 2_000) if web.size else 0
         start = ranking.starting_ranks(list(web.links), web.given, self.variant)
-        first: Records = {page: (start[page], web.links[page]) for page in web.links}
-        self._add_frame(0, first, {})
+        before: Records = {page: (start[page], web.links[page]) for page in web.links}
+        self._add_frame(0, before, {})
         # Each iteration leaves at most `damping` of the error, so a slow job has to change less.
         small_change = ERROR * self.unit * min(max(1 - self.damping, 0.005), 0.2)
-        is_last = False
-
-        def next_round(before: Records) -> Records:
-            nonlocal is_last
+        is_last = limit == 0
+        while not is_last:
             self._number += 1
-            is_last = (
-                self.settled or self._number == limit
-            )  # one more after settling, to measure it
+            # One more after settling, to measure it.
+            is_last = self.settled or self._number == limit
             is_shown = is_last or self._number <= FRAMES
             try:
                 output, flows = measured_round(job, before, self._offer(before, params), is_shown)
@@ -110,9 +107,7 @@ class Story:
             if is_shown:
                 movements = self._movements(before, after, flows)
                 self._add_frame(self._number, after, movements | {"change": _short(change)})
-            return after
-
-        for _ in iterate(next_round, first, limit, until=lambda _: is_last):
+            before = after
             watchdog.reset()
 
     def _offer(self, records: Records, params: Params) -> Json:
