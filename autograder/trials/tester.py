@@ -1,7 +1,5 @@
 """Running trials of a student's answer: one alone, or many together."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from autograder.questions import AuthorError, MapReduceQuestion, PregelQuestion, Question
@@ -81,28 +79,26 @@ class Tester:
             self._run(Trial(earlier, replace(now, second_run=False), in_one_go=trial.in_one_go))
         elif now.memory == "shared":
             self.cluster.reload()
+        return self._run_and_watch(trial)
+
+    def _run_and_watch(self, trial: Trial) -> Outcome:
+        """Give a trial its time, and note what its code raised and printed."""
+        question, cluster = self.question, self.cluster
         outcome = Outcome(self, trial, params=trial.case.params)
-        with self._watching(outcome):
+        usual_seconds, cluster.printed = cluster.seconds, ""
+        if trial.budget or trial.is_unusual:
+            cluster.seconds *= LONGER_IF_LARGE
+        try:
             if isinstance(question, PregelQuestion):
                 run_program(question, outcome)
             elif isinstance(question, MapReduceQuestion) and trial.in_one_go:
                 run_together(question, [outcome])
             elif isinstance(question, MapReduceQuestion):
                 run_task_by_task(question, outcome)
-        return outcome
-
-    @contextmanager
-    def _watching(self, outcome: Outcome) -> Iterator[None]:
-        """Give a trial its time, and note what its code raised and printed."""
-        cluster = self.cluster
-        usual_seconds, cluster.printed = cluster.seconds, ""
-        if outcome.trial.budget or outcome.trial.is_unusual:
-            cluster.seconds *= LONGER_IF_LARGE
-        try:
-            yield
         except Stopped as stop:
             outcome.fail("error", stop.failure.text)
             outcome.error = stop.failure
         finally:
             cluster.seconds = usual_seconds
         outcome.printed = cluster.printed
+        return outcome
