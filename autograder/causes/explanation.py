@@ -29,8 +29,6 @@ def explain(inquiry: Inquiry, cause: Cause | None) -> Explanation:
     data = failure.case.data
     is_small = len(data) <= SHOWN
     facts = [] if failure.problem in ("crowded", "wasteful") else _setting(failure)
-    if unusual := _unusual_conditions(failure):
-        facts.append(("On a cluster where", unusual))
     if failure.problem == "error":
         facts.append(
             ("Error", re.sub(r"Pass params=.* Given:", "This question's params:", failure.message))
@@ -81,7 +79,10 @@ def _setting(failure: Outcome) -> list[Fact]:
     if isinstance(question, PregelQuestion) and question.values:
         facts.append(("Starting values", at_length(case.call(question.values, case.data))))
     shown = [f"{name}={at_length(failure.params[name])}" for name in _params_that_matter(failure)]
-    return facts + [("Params", ", ".join(shown))] * bool(shown)
+    facts += [("Params", ", ".join(shown))] if shown else []
+    if unusual := _unusual_conditions(failure):
+        facts.append(("On a cluster where", unusual))
+    return facts
 
 
 def _params_that_matter(failure: Outcome) -> list[str]:
@@ -95,8 +96,6 @@ def _params_that_matter(failure: Outcome) -> list[str]:
 
 def _unusual_conditions(failure: Outcome) -> str:
     now, usual = failure.trial.conditions, Conditions()
-    if failure.problem in ("crowded", "wasteful"):
-        return ""
     pregel = isinstance(failure.question, PregelQuestion)
     memories = {
         "call": "every call runs on a machine of its own",

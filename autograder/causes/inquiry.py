@@ -69,8 +69,6 @@ class Inquiry:
     @cached_property
     def others(self) -> list[Outcome]:
         """The same trial on more inputs, of its own kind and of the ordinary kind."""
-        if not self.can_experiment:
-            return []
         ordinary = next(iter(self.question.inputs))
         own = self.smallest.trial.kind or ordinary
         found = [
