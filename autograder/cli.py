@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from autograder.course.tables import write_table, write_whole
 from minimr.cli import run_command
 from minimr.runtime.errors import InputError
 
@@ -142,7 +143,6 @@ def site(assignments: tuple[str, ...], output: Path | None, remove: tuple[str, .
 @click.option("--minutes", type=click.FloatRange(1), default=10, help="The timeout there; else 10.")
 def gradescope(assignment: str, output: Path | None, minutes: float) -> None:
     """Write the zip that Gradescope takes as ASSIGNMENT's autograder. It holds the solutions."""
-    from autograder.course.tables import write_whole
     from autograder.lms.gradescope import autograder_zip
 
     course = _this_course()
@@ -177,7 +177,6 @@ def sheets(names: tuple[str, ...], variants: int, output: Path | None) -> None:
 def report(assignments: tuple[str, ...], output: Path | None) -> None:
     """Write one page: scores by question, common mistakes, and what was repaired or failed."""
     from autograder.course.reports import report_page
-    from autograder.course.tables import write_whole
 
     course = _this_course()
     page, path = report_page(course, assignments), output or course.root / "report.html"
@@ -288,7 +287,6 @@ _UNFINISHED_TOO = click.option(
 @_UNFINISHED_TOO
 def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
     """Write the final marks, in returned/, as the file that Canvas or Moodle imports."""
-    from autograder.course.tables import write_table
     from autograder.lms.send import gather, marks_table
 
     course = _this_course()
@@ -313,7 +311,6 @@ def marks(assignment: str, column: str | None, unfinished_too: bool) -> None:
 def feedback(assignment: str, unfinished_too: bool) -> None:
     """Write the feedback, in returned/, as the zip that Canvas or Moodle takes back."""
     from autograder.course.feedback import Feedback
-    from autograder.course.tables import write_whole
     from autograder.lms.send import feedback_zip, gather
 
     course = _this_course()
