@@ -192,7 +192,6 @@ export function network(parent, graph, area, { onVertex, onLink }) {
     centres,
     curve,
     moving,
-    font,
     arrows: arrows.map((each) => each.group),
     vertices: vertices.map((each) => each.group),
 

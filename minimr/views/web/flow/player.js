@@ -173,18 +173,13 @@ export function rankPlayer(parent, controls, edit, fromStart) {
     const omissions = net.annotate();
     net.vertices.forEach((vertex, i) => {
       const looks = { lit: i === chosen, dim: dim(i), dead: !graph.outDegrees[i] };
-      set(vertex, {
-        class: classes("mr-page", looks),
-        "data-rank": frame.ranks[i],
-        "aria-pressed": i === chosen,
-      });
+      set(vertex, { class: classes("mr-page", looks), "aria-pressed": i === chosen });
     });
     net.arrows.forEach((link, k) => {
       const [u, v] = graph.links[k];
       const lit = touching([u, v]);
       set(link, {
         class: classes("mr-link", { lit, dim: chosen !== null && !editing && !lit }),
-        "data-flow": frame.flows?.[k],
         role: editing ? "button" : null,
         tabindex: editing ? -1 : null,
         "aria-label": editing

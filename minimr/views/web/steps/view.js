@@ -96,12 +96,7 @@ function phaseStory({ columns }, phase) {
 
 function tally(title, entries) {
   const item = ([name, value, own]) =>
-    html(
-      "span",
-      { class: own ? "mr-own" : null, "data-counter": name, "data-value": value },
-      `${name} `,
-      html("b", {}, value),
-    );
+    html("span", { class: own ? "mr-own" : null }, `${name} `, html("b", {}, value));
   return (
     entries.length > 0 &&
     html("div", { class: "mr-tally" }, html("i", {}, title), entries.map(item))

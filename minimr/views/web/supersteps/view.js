@@ -118,14 +118,9 @@ export function drawView(parent, run) {
         : { x: -r, y: -r, width: 2 * r, height: 2 * r, rx: r };
       const remote = data.owners[u] !== data.owners[v];
       const looks = { remote, dim: frame.crashed !== null || (chosen !== null && !mine([u, v])) };
-      const about = {
-        class: classes("mr-message", looks),
-        "data-from": data.names[u],
-        "data-to": data.names[v],
-      };
       const element = svg(
         "g",
-        about,
+        { class: classes("mr-message", looks) },
         svg("rect", shape),
         t && label(0, 4.5, "mr-small mr-middle", words),
       );
@@ -305,7 +300,6 @@ export function drawView(parent, run) {
     player.say(frame.isStart ? "The start" : `Superstep ${frame.number.toLocaleString("en")}`);
     set(view.root, {
       "data-superstep": frame.isStart ? null : frame.number,
-      "data-position": player.position,
       "data-crashed": frame.crashed,
     });
   }

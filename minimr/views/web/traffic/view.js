@@ -31,7 +31,6 @@ function band(row, i, scales) {
       class: hue,
       transform: `translate(0,${26 + i * BAND})`,
       "data-run": row.label,
-      "data-total": row.total,
     },
     [
       names.map((words, line) => label(0, 72 - (names.length - 1 - line) * 19, "mr-strong", words)),
