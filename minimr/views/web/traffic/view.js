@@ -24,36 +24,27 @@ function band(row, i, scales) {
   );
   const share =
     i > 0 && scales.first > 0 && `  ${Math.round((100 * row.total) / scales.first)}% of the first`;
-  const names = wrap(row.label, NAMES - 22, 15, 3);
-  return svg(
-    "g",
-    {
-      class: hue,
-      transform: `translate(0,${26 + i * BAND})`,
-      "data-run": row.label,
-    },
-    [
-      names.map((words, line) => label(0, 72 - (names.length - 1 - line) * 19, "mr-strong", words)),
-      bars,
-      svg("path", { class: "mr-rule", d: `M${NAMES},74.5h${across}` }),
-      local > 0 && svg("rect", { class: "mr-near", x: totals, y: 52, width: local, height: 22 }),
-      svg("rect", { class: "mr-far", x: totals + local, y: 52, width: length - local, height: 22 }),
-      label(
-        totals,
-        44,
-        "",
-        svg("tspan", { class: "mr-heading" }, row.total.toLocaleString("en")),
-        svg("tspan", { class: "mr-small mr-quiet" }, share),
-      ),
-    ],
-  );
+  return svg("g", { class: hue, "data-run": row.label }, [
+    bars,
+    svg("path", { class: "mr-rule", d: `M${NAMES},74.5h${across}` }),
+    local > 0 && svg("rect", { class: "mr-near", x: totals, y: 52, width: local, height: 22 }),
+    svg("rect", { class: "mr-far", x: totals + local, y: 52, width: length - local, height: 22 }),
+    label(
+      totals,
+      44,
+      "",
+      svg("tspan", { class: "mr-heading" }, row.total.toLocaleString("en")),
+      svg("tspan", { class: "mr-small mr-quiet" }, share),
+    ),
+  ]);
 }
 
-function unseen(row, i) {
+/** A run's name, and its bars if it `isShown`. */
+function namedBand(row, i, scales, isShown) {
   const names = wrap(row.label, NAMES - 22, 15, 3);
   return svg("g", { transform: `translate(0,${26 + i * BAND})` }, [
     names.map((words, line) => label(0, 72 - (names.length - 1 - line) * 19, "mr-strong", words)),
-    label(NAMES, 72, "mr-heading mr-quiet", "?"),
+    isShown ? band(row, i, scales) : label(NAMES, 72, "mr-heading mr-quiet", "?"),
   ]);
 }
 
@@ -73,7 +64,7 @@ function chart(rows, whole, shown) {
   return [
     label(NAMES, 18, "mr-heading", "In each round"),
     label(totals, 18, "mr-heading", "In all"),
-    rows.map((row, i) => (i < shown ? band(row, i, scales) : unseen(row, i))),
+    rows.map((row, i) => namedBand(row, i, scales, i < shown)),
     label(NAMES - 8, bottom, "mr-small mr-quiet mr-end", "round"),
     shown > 0 && Array.from({ length: rounds }, (_, round) => tick(round)),
   ];
