@@ -25,10 +25,7 @@ function blank({ title, form }, typed = "") {
     "One on each line, as ",
     html("code", {}, form),
   );
-  return {
-    field,
-    element: html("label", { class: "mr-blank" }, html("b", {}, title), about, field),
-  };
+  return html("label", { class: "mr-blank" }, html("b", {}, title), about, field);
 }
 
 function answer({ title, entries }) {
@@ -111,15 +108,16 @@ export function practising(drawRun) {
       set(root, { "data-step": now.ends.length });
       if (!step) return fill(current);
       const blanks = step.boxes.map((box, b) => blank(box, now.typed[b]));
+      const fields = blanks.map((each) => each.querySelector("textarea"));
       const check = () => {
         for (const [b, box] of step.boxes.entries()) {
-          const said = complaint(box, blanks[b].field, now.variant);
+          const said = complaint(box, fields[b], now.variant);
           if (said) return fill(verdict, said);
         }
         finish("✓ Right.");
       };
-      for (const { field } of blanks) {
-        field.oninput = () => keep({ typed: blanks.map((each) => each.field.value) });
+      for (const field of fields) {
+        field.oninput = () => keep({ typed: fields.map((each) => each.value) });
         field.onkeydown = (event) => {
           if (event.key !== "Enter" || !(event.shiftKey || event.ctrlKey)) return;
           event.preventDefault();
@@ -129,11 +127,7 @@ export function practising(drawRun) {
       }
       fill(current, [
         html("div", { class: "mr-step" }, stepName(step)),
-        html(
-          "div",
-          { class: "mr-blanks" },
-          blanks.map(({ element }) => element),
-        ),
+        html("div", { class: "mr-blanks" }, blanks),
         html("div", { class: "mr-bar" }, [
           button("Check", check, { class: "mr-play" }),
           button("Show the answer", () => finish("This is the answer.")),
