@@ -160,7 +160,7 @@ export function drawView(parent, run) {
     const radii = vertices.map((vertex, i) => (vertex || removed(i) || awaited(i) ? radius : 0));
     const value = (i) => {
       if (!vertices[i]) return [removed(i) ? "removed" : "not yet", "mr-tag"];
-      return lost(i) ? ["lost", "mr-tag"] : [vertices[i].value, changed(i) ? "mr-changed" : ""];
+      return lost(i) ? ["lost", "mr-tag"] : [vertices[i].value, changed(i) ? "mr-strong" : ""];
     };
     const order = [...data.names.keys()].sort(
       (a, b) =>
