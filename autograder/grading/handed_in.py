@@ -86,8 +86,8 @@ def read_notebook(path: Path, beside: Files) -> HandedIn:
         raise Unusable(f"{path.name} cannot be read ({error.strerror})") from None
 
     cells = [replace(cell, source=_OUR_ADDITIONS.sub("", cell.source)) for cell in cells]
-    pictures = _Pictures(beside)
-    cells = [pictures.gathered(cell) if cell.kind == "markdown" else cell for cell in cells]
+    unused = dict(beside)  # a file is shown once, so that a notebook stays small
+    cells = [_with_pictures(cell, unused) if cell.kind == "markdown" else cell for cell in cells]
     if sum(len(_PASTED.sub("", cell.source)) for cell in cells) > MOST_TEXT:
         raise Unusable(f"{path.name} has more than {MOST_TEXT >> 20} MB of code and text")
     return HandedIn(cells, str(_inside(raw, "metadata", "minimr", "assignment") or ""))
@@ -133,25 +133,20 @@ def _inside(value: Any, *keys: str) -> Any:
     return value
 
 
-class _Pictures:
-    """Moves the pictures of a notebook's Markdown cells into their `images`."""
+def _with_pictures(cell: Cell, unused: Files) -> Cell:
+    """Move a Markdown cell's pictures into its `images`. A file that it shows leaves `unused`."""
+    images = dict(cell.images)
 
-    def __init__(self, beside: Files) -> None:
-        self.unused = dict(beside)  # a file is shown once, so that a notebook stays small
+    def attach(pasted: re.Match[str]) -> str:
+        name = f"pasted-{len(images)}"
+        images[name] = {pasted[1]: pasted[2]}
+        return f"attachment:{name}"
 
-    def gathered(self, cell: Cell) -> Cell:
-        images = dict(cell.images)
-
-        def attach(pasted: re.Match[str]) -> str:
-            name = f"pasted-{len(images)}"
-            images[name] = {pasted[1]: pasted[2]}
-            return f"attachment:{name}"
-
-        source = _IMG_TAG.sub(r"![](\1)", _PASTED.sub(attach, cell.source))
-        for link in _LINKED.findall(source):
-            path = self.unused.pop(Path(composed(unquote(link))), None)
-            kind = path and _KINDS.get(path.suffix.lower())
-            if path and kind and path.stat().st_size <= LARGEST_PICTURE:
-                with suppress(OSError):
-                    images[link] = {kind: base64.b64encode(path.read_bytes()).decode()}
-        return replace(cell, source=source, images=images) if images else cell
+    source = _IMG_TAG.sub(r"![](\1)", _PASTED.sub(attach, cell.source))
+    for link in _LINKED.findall(source):
+        path = unused.pop(Path(composed(unquote(link))), None)
+        kind = path and _KINDS.get(path.suffix.lower())
+        if path and kind and path.stat().st_size <= LARGEST_PICTURE:
+            with suppress(OSError):
+                images[link] = {kind: base64.b64encode(path.read_bytes()).decode()}
+    return replace(cell, source=source, images=images) if images else cell
