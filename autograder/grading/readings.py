@@ -147,8 +147,9 @@ class SecondRun:
         if len(readings) > MOST_READINGS:
             self.too_much.append(needs.number)
             return
+        forgetting = [f"del {name}" for name in sorted(needs.asked)]  # a later cell may give it
         for reading in readings:
-            putting = f"_stand_ins.put({reading}, {needs.work(own=True)})"
+            putting = f"_stand_ins.put({reading}, {forgetting + needs.work(own=True)})"
             self._add_test(needs, putting, Attempt(needs.number, reading))
 
     def _try_among_the_model_answers(self, needs: Needs) -> None:

@@ -75,7 +75,7 @@ CELLS = [
 STUDENTS = {
     "right": lambda work: work.add("import matplotlib.pyplot as plt\nplt.plot([1, 2]);", 99),
     "wrong": lambda work: work.change("functions", "2 * x", "x * x * x").change(
-        "halving", "/", "*"
+        "halving", "/ 2", "/ 3"
     ),
     "edits-the-rate": lambda work: work.change("setup", "0.01", "0.5"),
     "edits-a-test": lambda work: work.change("stateful", "\nassert", "\nprint(basket)\nassert"),
