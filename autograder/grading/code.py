@@ -192,7 +192,7 @@ def as_code(line: str) -> ast.AST | None:
 def dead_lines(source: str, released: str, instructors: str) -> list[str]:
     """The lines in the student's functions that can never run, or that keep others from running.
 
-    An inner function can run if they or the `instructors` code use it, and it has no namesake.
+    An inner function can run if those functions or the instructor use it, and it has no namesake.
     """
     stubs = set(map(ast.dump, statements(released)))
     own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
@@ -202,9 +202,8 @@ def dead_lines(source: str, released: str, instructors: str) -> list[str]:
         dead += [ast.unparse(s) for s in block[:-1] if isinstance(s, ast.Return | ast.Raise)]
         names = [s.name for s in block if isinstance(s, ast.FunctionDef) and not s.decorator_list]
         dead += [f"def {name}" for name in names if names.count(name) > 1]
-    unused = [
-        name for name in inner_functions(text) if not is_mentioned(name, f"{instructors} {text}")
-    ]
+    users = f"{instructors}\n{text}"
+    unused = [name for name in inner_functions(text) if not is_mentioned(name, users)]
     return dead + [f"def {name}" for name in sorted(unused)]
 
 

@@ -81,12 +81,14 @@ class Needs:
         code = [each for source in answer.values() for each in statements(source)]
         functions = [ast.unparse(s) for s in code if isinstance(s, ast.FunctionDef | ast.ClassDef)]
         read_later = self.names.union(*map(free_names, functions)) - self.tasks
+        last = max(answer, default=0)
+        below = [each for n, text in self.own.items() if n > last for each in statements(text)]
+        changed_below = set[str]().union(*map(names_written, below))
         names = set[str]()
         for here, source in answer.items():
             others = [text for n, text in self.instructors.items() if here < n <= self.number]
             others += [text for n, text in self.own.items() if n != here]
-            below = [s for n, text in self.own.items() if n > max(answer) for s in statements(text)]
-            changed = set[str]().union(*map(defined_in, others), *map(names_written, below))
+            changed = changed_below.union(*map(defined_in, others))
             names |= own_names(source) & read_later & changed
         return names
 

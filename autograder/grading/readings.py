@@ -103,7 +103,7 @@ class SecondRun:
         own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
         shown = [self.graded.shown[n].text for n in own if n in self.graded.shown]
         shown += [text for p in own.values() for text in (p.cell.printed, *p.cell.saved_texts)]
-        said = [text for text in shown if len(text) <= _SHORT]
+        said = [text for text in dict.fromkeys(shown) if len(text) <= _SHORT]
         said += [line for placed in own.values() for line in sorted(placed.prose)]
         self.cells.append(_added(f"_stand_ins.note_the_words({list(map(without_lists, said))})"))
         functions = [thing.text for thing in self.things if thing.is_function]
