@@ -173,7 +173,8 @@ class _Loss:
             return is_spare or (placed.cell.kind != "code" and isinstance(code, ast.Return))
         if needs.is_typed_in and is_its_cell and " " in line:
             return True
-        is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & needs.tasks
+        to_try_out = needs.asked if is_its_cell else needs.tasks
+        is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & to_try_out
         return bool(code) and not is_a_try_out
 
     def _in_its_cell(self) -> Iterator[Doubt]:

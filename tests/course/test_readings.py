@@ -212,6 +212,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "commented-line": ("low", wrong.replace("\n", "\n    # xs = [min(xs)]\n"), ""),
         "commented-function": ("low", wrong, "# def other(xs):\n#     return min(xs)"),
         "commented-call": ("low", f"{wrong}  # floor(min(xs))", ""),
+        "commented-use-of-another": ("low", f"{wrong}  # min(xs + [total])", ""),
         "method": ("low", wrong, in_a_class),
         "nested": ("low", "def low(xs):\n    def low(xs): return min(xs)", ""),
         "hides-an-import": ("low", right, "def floor(x): return 0"),
