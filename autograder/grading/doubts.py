@@ -197,9 +197,8 @@ class _Loss:
         others = [placed.cell.source for placed in self.upload.own if placed is not blank]
         if names := asked & set[str]().union(*map(spelt_out, others)):
             yield _about(names, "the answer is written in another cell")
-        words = blank.prose
-        if self.needs.is_typed_in:
-            words = words.union(*(p.prose for p in self.upload.own if p.role != Role.ANSWER))
+        places = self.upload.own if self.needs.is_typed_in else [blank]
+        words = {line for placed in places for line in placed.prose}
         if words and asked - self.needs.functions:
             yield Doubt("the answer may be written in words", min(words)[:80])
 

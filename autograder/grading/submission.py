@@ -133,7 +133,8 @@ def _record(
         return Record("failed", [failure], of=of, how=submission.how, other_files=files[:20])
     cells, repairs = graded.rebuilt.cells, graded.rebuilt.repairs
     lost = [(cells[n].slot, report) for n, report in graded.reports.items() if not report.passed]
-    reasons = dict.fromkeys(map(str, doubts.values()))
+    alike = {doubt: [n for n in doubts if doubts[n] == doubt] for doubt in doubts.values()}
+    reasons = [f"{', '.join(names)}: {doubt}" for doubt, names in alike.items()]
     answers = {p.slot.name: p for p in cells if p.slot and p.role == Role.ANSWER}
     written = {name: p.cell for name, p in answers.items() if p.students_own}
     return Record(

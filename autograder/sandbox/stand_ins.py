@@ -42,9 +42,9 @@ class StandIns:
         A list in the wrong order has those parts too, and is an ordinary wrong answer.
         """
         model, own = self.names.get(name), self.students.get(name)
-        parts, own_parts = _words(model), _words(own)
-        is_ordinary = type(own) is type(model) and type(own) is not str and parts <= own_parts
-        if parts and parts <= self.words | own_parts and not is_ordinary:
+        parts = _words(model)
+        is_misordered = type(own) is type(model) and type(own) is not str and parts <= _words(own)
+        if parts and parts <= (self.words if is_misordered else self.words | _words(own)):
             self.keep(number, model)
 
     def note_the_students_names(self) -> None:

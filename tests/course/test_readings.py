@@ -66,11 +66,12 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     for who, row in rows.items():
         assert row["to_do"] == asked.get(who.partition("-")[0], "") + "mark why", who
     assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
+    assert rows["both-not-tried"]["notes"].startswith("t1, t2: the notebook has more code than")
 
 
 def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
     cells = [answer("a", "is_odd = False"), graded("t", "assert is_odd is False")]
-    course = Course.ordinary(tmp_path, cells)
+    course = Course.ordinary(tmp_path, [*cells, answer("b", "b = 1")])
     course.press("generate_assignment")
     blank, wrong = "raise NotImplementedError()", "is_odd = True"
     doubtful = {
@@ -86,8 +87,9 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
     printed = course.notebook().write("a", wrong)
     printed.cell("a")["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["False"]}]
     course.submit("printed", printed)
-    expected = dict.fromkeys([*doubtful, "printed"], "review") | dict.fromkeys(sure, 0)
-    assert course.standing() == expected
+    course.submit("in-another", course.notebook(solved=False).write("b", "b = 1  # it is even"))
+    expected = dict.fromkeys([*doubtful, "printed", "in-another"], "review")
+    assert course.standing() == expected | dict.fromkeys(sure, 0)
 
 
 def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_path):
@@ -97,13 +99,14 @@ def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_
     in_two_cells = course.notebook(solved=False).add("min(rows)").add("max(rows)")
     course.submit("in-two-cells", in_two_cells)
     course.submit("one-part", course.notebook(solved=False).add("min(rows)").add("rows"))
-    course.submit("reversed", course.notebook().write("a", "span = 9, 4\nprint(*span)"))
+    course.submit("reversed", course.notebook().write("a", "span = [9, 4]\nspan = tuple(span)"))
+    course.submit("said", course.notebook().write("a", "span = 9, 4").add("print(4)\nprint(9)"))
     course.submit("in-a-list", course.notebook().write("a", "span = sorted(rows)[::2]"))
     course.submit("a-function", course.notebook().write("a", "def span(xs): return xs[1], xs[2]"))
     sorted_later = course.notebook().write("a", "span = mine[0], mine[-1]").add("mine = rows[:]", 1)
     course.submit("sorted-later", sorted_later.add("mine.sort()", 4))
-    doubtful = dict.fromkeys(["in-two-cells", "in-a-list", "a-function", "sorted-later"], "review")
-    assert course.standing() == doubtful | {"one-part": 0, "reversed": 0}
+    doubtful = ["in-two-cells", "said", "in-a-list", "a-function", "sorted-later"]
+    assert course.standing() == dict.fromkeys(doubtful, "review") | {"one-part": 0, "reversed": 0}
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
