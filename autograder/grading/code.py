@@ -75,6 +75,13 @@ def functions_in(source: str) -> set[str]:
     return set(map("".join, found))
 
 
+def formulas_in(source: str) -> set[str]:
+    """The functions, without those that take no input or return nothing."""
+    defined = [each for each in statements(source) if isinstance(each, ast.FunctionDef)]
+    others = {f.name for f in defined if not (f.args.args and "return " in ast.unparse(f))}
+    return functions_in(source) - others
+
+
 def spelt_out(source: str) -> set[str]:
     """The names that a cell defines, even if it is not Python."""
     return defined_in(source).union(functions_in(source), re.findall(r"(?m)^(\w+) *=[^=]", source))

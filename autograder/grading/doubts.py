@@ -15,6 +15,7 @@ from autograder.grading.choice import Chosen
 from autograder.grading.code import (
     as_code,
     dead_lines,
+    formulas_in,
     free_names,
     functions_in,
     imported_by,
@@ -48,6 +49,7 @@ PURE = {
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
+_SENTENCE = 4  # words. A shorter remark in scratch code is only a label
 
 Regrade = Callable[[list[Placed]], Graded]  # grades these cells in place of the notebook
 
@@ -131,6 +133,7 @@ class _Loss:
         conditions = (
             self._plain(),
             self._in_its_cell(),
+            self._only_as_a_value(),
             self._in_its_file(),
             self._seen_or_ordinary(in_wasm),
         )
@@ -163,16 +166,15 @@ class _Loss:
                 yield Doubt("the student may have worked from another version of a cell")
 
     def _could_be_the_answer(self, line: str, placed: Placed) -> bool:
-        """Code could be, and so could any phrase beside a value that is only to be typed in."""
+        """Code could be, unless it only tries an answer out or belongs to another question."""
         needs, code = self.needs, as_code(line)
         is_its_cell = placed in needs.cells.values()
         if code and names_bound(code) & needs.asked:
             return True
         if placed.role == Role.ANSWER and not is_its_cell:
             is_spare = isinstance(code, ast.FunctionDef) and code.name not in placed.names
-            return is_spare or (placed.cell.kind != "code" and isinstance(code, ast.Return))
-        if needs.is_typed_in and is_its_cell and " " in line:
-            return True
+            is_a_result = isinstance(code, ast.Return | ast.Yield)
+            return is_spare or (is_a_result and placed.cell.kind != "code")
         to_try_out = needs.asked if is_its_cell else needs.tasks
         is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & to_try_out
         return bool(code) and not is_a_try_out
@@ -185,7 +187,9 @@ class _Loss:
         for placed in self.needs.cells.values():
             source, asked = placed.cell.source, placed.names & self.needs.asked
             if _is_unanswered(placed):
-                yield from self._nowhere_attempted(placed, asked)
+                others = [each.cell.source for each in self.upload.own if each is not placed]
+                if names := asked & set[str]().union(*map(spelt_out, others)):
+                    yield _about(names, "the answer is written in another cell")
             elif placed.students_own:
                 not_values = functions_in(source) - self.needs.functions
                 if names := asked - (spelt_out(source) - not_values):
@@ -193,14 +197,24 @@ class _Loss:
                 for line in dead_lines(source, placed.as_released.source, instructors):
                     yield Doubt("the answer has a stub or a part that never runs", line[:80])
 
-    def _nowhere_attempted(self, blank: Placed, asked: set[str]) -> Iterator[Doubt]:
-        others = [placed.cell.source for placed in self.upload.own if placed is not blank]
-        if names := asked & set[str]().union(*map(spelt_out, others)):
-            yield _about(names, "the answer is written in another cell")
-        places = self.upload.own if self.needs.is_typed_in else [blank]
-        words = {line for placed in places for line in placed.prose}
-        if words and asked - self.needs.functions:
-            yield Doubt("the answer may be written in words", min(words)[:80])
+    def _only_as_a_value(self) -> Iterator[Doubt]:
+        """A value can also be said in words, or left to a function. Neither can be tried."""
+        needs = self.needs
+        values = needs.asked - needs.functions
+        blanks = [p for p in needs.cells.values() if p.names & values and _is_unanswered(p)]
+        for placed in self.upload.own if values else ():
+            if placed in blanks or (blanks and needs.is_typed_in):
+                fewest_words = 1
+            elif placed in needs.cells.values() and needs.is_typed_in:
+                fewest_words = 2
+            elif placed.role != needs.task:
+                fewest_words = _SENTENCE
+            else:
+                fewest_words = 0  # an answer's comments explain its code
+            if said := [line for line in placed.prose if 0 < fewest_words <= len(line.split())]:
+                yield Doubt("the answer may be written in words", min(said)[:80])
+            if spare := formulas_in(placed.cell.source) - needs.in_use - placed.names:
+                yield _about(spare, "a spare function could work out the value")
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""
@@ -294,7 +308,7 @@ class _Loss:
 def _unless_nothing_does_better(
     graded: Graded, losses: list[_Loss], regrade: Regrade
 ) -> Iterator[tuple[int, Doubt]]:
-    second = SecondRun(graded, [loss.needs for loss in losses])
+    second = SecondRun(graded, [loss.needs for loss in losses], losses[0].upload.own)
     again = regrade(second.cells) if second.attempts else graded
     for number, stand_ins in sorted(second.better(again), key=lambda each: len(each[1])):
         yield number, _does_better(stand_ins)
@@ -304,7 +318,7 @@ def _unless_nothing_does_better(
 
 def _does_better(stand_ins: dict[str, str]) -> Doubt:
     if not stand_ins:
-        return Doubt("it does better if the notebook is run in another way")
+        return Doubt("the answer does better without the student's other code and stray lines")
     swaps = [
         f"another version of {name}" if text == name else f"{name} = {text}"
         for name, text in stand_ins.items()

@@ -26,6 +26,7 @@ class Needs:
 
     `code` has all cells of code but the tests. It is the student's task to define the `asked`
     names. `used` has the answer's own variables too. Any that are not `functions` hold values.
+    A name is `in_use` if any answer needs it.
     """
 
     def __init__(self, notebook: list[Placed], number: int) -> None:
@@ -51,6 +52,8 @@ class Needs:
         unforeseen = self.tested.difference(PYTHONS, *map(defined_in, self.instructors.values()))
         self.asked = unforeseen | (self.tasks & self.names)
         self.used = needed_for(self.tested, [each.cell.source for each in self.cells.values()])
+        answers = [p.cell.source for n, p in self.code.items() if p.slot or n in self.cells]
+        self.in_use = needed_for(self.tasks | self.names, answers)
         answer = "\n".join(self.own.get(number, "") for number in self.cells)
         self.own_functions = functions_in(answer)
         self.helpers = {f for f in self.own_functions - self.tasks if is_mentioned(f, answer)}

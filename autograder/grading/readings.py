@@ -17,7 +17,6 @@ from autograder.grading.code import (
     free_names,
     functions_in,
     names_written,
-    needed_for,
     statements,
     values_in,
     values_said,
@@ -52,8 +51,9 @@ class Attempt(NamedTuple):
 class SecondRun:
     """The `cells` to run. The `attempts` go by the position of their test among those."""
 
-    def __init__(self, graded: Graded, lost: list[Needs]) -> None:
+    def __init__(self, graded: Graded, lost: list[Needs], all_own: list[Placed]) -> None:
         self.graded, self.notebook = graded, graded.rebuilt.cells
+        self.all_own = all_own  # with what the student wrote in the assignment's other notebooks
         self.cells, self.attempts = [_added(_START)], dict[int, Attempt]()
         self.things, self.spare_values, self.too_much = list[Thing](), list[str](), list[int]()
         passed = [self.notebook[n] for n, report in graded.reports.items() if report.passed]
@@ -76,12 +76,14 @@ class SecondRun:
 
     def _add_the_students_notebook(self, lost: list[Needs]) -> None:
         needed = {number for needs in lost for number in needs.cells}
-        answers = {n: p.cell.source for n, p in lost[0].code.items() if p.slot or n in needed}
-        wanted = lost[0].tasks.union(*(needs.names for needs in lost))
-        used = needed_for(wanted, list(answers.values()))
+        in_use = set[str]().union(*(needs.in_use for needs in lost))
+        for placed in self.all_own:
+            if placed.cell.kind == "code" and placed not in self.notebook:
+                self.cells.append(_added("\n".join(self._keeping(placed.cell.source, set()))))
         for number, placed in enumerate(self.notebook):
             if placed.students_own and placed.cell.kind == "code":
-                lines = self._keeping(placed.cell.source, used if number in answers else set())
+                is_an_answer = placed.slot or number in needed
+                lines = self._keeping(placed.cell.source, in_use if is_an_answer else set())
                 self.cells.append(replace(placed, cell=Cell("code", "\n".join(lines))))
             elif not parse_check(placed.model.source):
                 self.cells.append(_in_full(placed))
@@ -100,11 +102,12 @@ class SecondRun:
 
     def _keep_other_values(self) -> None:
         """The parts of spare code, what is said or shown, and what functions give with no input."""
-        own = {n: placed for n, placed in enumerate(self.notebook) if placed.students_own}
-        shown = [self.graded.shown[n].text for n in own if n in self.graded.shown]
-        shown += [text for p in own.values() for text in (p.cell.printed, *p.cell.saved_texts)]
+        shown = [
+            cell.text for n, cell in self.graded.shown.items() if self.notebook[n].students_own
+        ]
+        shown += [text for p in self.all_own for text in (p.cell.printed, *p.cell.saved_texts)]
         said = [text for text in dict.fromkeys(shown) if len(text) <= _SHORT]
-        said += [line for placed in own.values() for line in sorted(placed.prose)]
+        said += [line for placed in self.all_own for line in sorted(placed.prose)]
         self.cells.append(_added(f"_stand_ins.note_the_words({list(map(without_lists, said))})"))
         functions = [thing.text for thing in self.things if thing.is_function]
         calls = [f"{each}()" for each in functions if each.isidentifier()]
@@ -132,7 +135,7 @@ class SecondRun:
             self._add_the_model_notebook(needs, {})
             for name, things in choices.items():
                 things.append(len(self.things))
-                self.things.append(Thing("the right value in another form", is_spare=False))
+                self.things.append(Thing("parts that the student wrote", is_spare=False))
                 self.cells.append(_added(f"_stand_ins.keep_if_it_is_said({things[-1]}, {name!r})"))
             test = _with_its_score(needs.test.model.source)
             choosing = f"_stand_ins.put_the_best({choices}, {needs.work(own=False)}, {test!r})"

@@ -222,7 +222,7 @@ def test_the_timeout_the_hooks_and_the_limit_on_output_are_the_configured_ones(t
     course.configure("c.Autograde.post_convert_hook = lambda **_: (root / 'hooked').touch()")
     course.press("autograde", "ada")
     row = course.quick_grades()["ada"]
-    assert (row["score"], row["notes"]) == ("0.0", "some of the code did not finish")
+    assert (row["score"], row["notes"]) == ("0.0", "test: some of the code did not finish")
     assert (tmp_path / "hooked").exists()
     cells = json.loads(course.output("autograded", "ada", ".ipynb").read_text())["cells"]
     assert "".join(cells[1]["outputs"][0]["text"]).count("line") == 2

@@ -229,14 +229,16 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "another-method": ("low", wrong, in_a_class.replace("low", "lowest")),
         "commented-body": ("low", "def low(xs): pass", "# for x in xs:\n#     best = min(best, x)"),
         "in-other-words": ("total", "# Seventy-four\nraise NotImplementedError()", ""),
+        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
+        "in-a-sentence": ("total", "total = 0", "# It should be seventy-four"),
+        "left-to-a-function": ("total", "total = None\ndef add_up(xs): return sum(xs)", ""),
         "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
     }
     sure = {
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
         "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# low([2])"),
-        "gave-up": ("total", "raise NotImplementedError()", "rows[:2]  # I ran out of time"),
-        "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
+        "gave-up": ("total", "raise NotImplementedError()", "rows[:2]  # no time"),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
     for who, (name, source, scratch) in (doubtful | sure).items():
@@ -336,3 +338,25 @@ def test_an_answer_that_another_order_of_running_makes_right_is_looked_at(tmp_pa
     course.standing()
     for who, row in course.quick_grades().items():
         assert row["to_do"] == f"look at {who[:2]}"
+
+
+def test_an_answer_in_the_assignments_other_notebook_is_looked_at(tmp_path):
+    cells = [
+        answer("low", "def low(xs):\n    return min(xs)"),
+        graded("t1", "assert low([2, 1]) < 2"),
+    ]
+    cells += [answer("n", "n = len('abc')"), graded("t2", "assert n == 3")]
+    course = Course.ordinary(tmp_path, cells)
+    course.write_source([answer("m", "m = 1"), graded("t3", "assert m == 1")], "more")
+    course.press("generate_assignment")
+    wrong_low = course.notebook().change("low", "min", "max")
+    wrong_n = course.notebook().write("n", "n = 0")
+    uploads = {
+        "function": (wrong_low, "def mine(xs): return min(xs)"),
+        "value": (wrong_n, "print(1 + 2)"),
+        "wrong": (wrong_n, "m + 1"),
+    }
+    for who, (work, scratch) in uploads.items():
+        course.submit(who, work)
+        course.submit(who, course.notebook(name="more").add(scratch), "more.ipynb")
+    assert course.standing() == {"function": "review", "value": "review", "wrong": 2}
