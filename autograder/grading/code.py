@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -32,6 +33,16 @@ def statements(source: str, strays: int = 0) -> list[ast.stmt]:
         return statements("\n".join(others), strays - 1) if strays else []
     except (ValueError, RecursionError, MemoryError):
         return []
+
+
+@lru_cache(5_000)
+def is_python(source: str) -> bool:
+    """Whether the cell has code that can run. A `return` outside any function cannot."""
+    module = ast.Module(statements(source), [])
+    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
+        compile(module, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        return bool(module.body)
+    return False
 
 
 def _nodes(source: str) -> list[ast.AST]:

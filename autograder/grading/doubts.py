@@ -50,6 +50,8 @@ _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
 _SENTENCE = 4  # words. A shorter remark in scratch code is only a label
+_WORD = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff]|\S+")  # Thai, Chinese and Japanese have no spaces
+_NO_ANSWER = re.compile(r"\s*(pass|\.\.\.|\w+ *= *(None|\W*))?\s*(#.*)?")
 
 Regrade = Callable[[list[Placed]], Graded]  # grades these cells in place of the notebook
 
@@ -97,10 +99,9 @@ def _is_only_code(placed: Placed) -> bool:
 
 
 def _is_unanswered(placed: Placed) -> bool:
-    """Whether it is an answer cell that has no new line of code, other than `pass`."""
+    """Whether it is an answer cell that has no new code, other than `pass` or an empty value."""
     new = set(placed.cell.source.splitlines()) - set(placed.as_released.source.splitlines())
-    is_blank = all(re.fullmatch(r"\s*(pass|\.\.\.)?\s*(#.*)?", line) for line in new)
-    return placed.role == Role.ANSWER and is_blank
+    return placed.role == Role.ANSWER and all(map(_NO_ANSWER.fullmatch, new))
 
 
 def find_doubts(
@@ -150,7 +151,8 @@ class _Loss:
             has_a_picture = bool(cell.images.keys() - placed.as_released.images.keys())
             is_added_text = cell.kind != "code" and placed.role != Role.ANSWER
             if cell.was_text or is_added_text or has_a_picture:
-                yield Doubt("the student added text or a picture that could be an answer")
+                start = " ".join(cell.source.split())[:80]
+                yield Doubt("the student added text or a picture that could be an answer", start)
             inner = inner_functions(cell.source) if cell.kind == "code" else set()
             if names := (inner & self.needs.asked) if placed.role == Role.ANSWER else inner:
                 yield _about(names, "a function inside other code could be the answer")
@@ -182,7 +184,7 @@ class _Loss:
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
         if names := self.needs.overwritten():
-            yield _about(names, "another cell changes a name that the answer needs")
+            yield _about(names, "another cell or a test changes a name that the answer needs")
         instructors = "\n".join(placed.model.source for placed in self.notebook)
         for placed in self.needs.cells.values():
             source, asked = placed.cell.source, placed.names & self.needs.asked
@@ -211,7 +213,7 @@ class _Loss:
                 fewest_words = _SENTENCE
             else:
                 fewest_words = 0  # an answer's comments explain its code
-            if said := [line for line in placed.prose if 0 < fewest_words <= len(line.split())]:
+            if said := [x for x in placed.prose if 0 < fewest_words <= len(_WORD.findall(x))]:
                 yield Doubt("the answer may be written in words", min(said)[:80])
             if spare := formulas_in(placed.cell.source) - needs.in_use - placed.names:
                 yield _about(spare, "a spare function could work out the value")
@@ -232,8 +234,10 @@ class _Loss:
         graded, needs, saved = self.graded, self.needs, self.graded.saved.get(self.number)
         if saved is not None and saved <= self.score + _ROUNDING:
             # They saw it fail, but perhaps before they wrote the code that fails here.
+            # And what is typed in may be right, though it is not written as Python wants it.
             errors = self._errors({self.number, *needs.cells})
-            yield from self._unusual([e for e in errors if not graded.chosen.handed_in.shows(e)])
+            unseen = [error for error in errors if not graded.chosen.handed_in.shows(error)]
+            yield from self._unusual(errors if needs.is_typed_in else unseen)
             yield from self._reaches_outside(allow_the_instructors_ways=True)
         elif saved is not None and saved > graded.in_public[self.number] + _ROUNDING:
             yield Doubt("it did better in the student's own run than here")

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 
 from autograder.grading.assignment import Role, parse_check
 from autograder.grading.code import (
@@ -104,6 +105,12 @@ class Needs:
         touched = (free_names(others) & data).union(*map(names_written, code))
         is_apart = touched.isdisjoint(self.names.union(*map(defined_in, answer)))
         return is_apart and all(map(only_defines, answer)) and "import *" not in others
+
+    def typed_in(self) -> list[str]:
+        """What follows each `=` in an answer that is typed in, and not worked out from anything."""
+        answer = [source for n, source in self.own.items() if n in self.cells]
+        typed = [s for s in answer if self.is_typed_in or not (free_names(s) or functions_in(s))]
+        return re.findall("=(.+)", "\n".join(typed))
 
     def given_in(self, placed: Placed) -> list[ast.stmt]:
         return [] if placed.role == self.task else statements(placed.as_released.source)

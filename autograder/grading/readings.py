@@ -29,6 +29,7 @@ from autograder.sandbox.stand_ins import Choices, Reading
 
 MOST_READINGS = 400  # of one test's functions
 _SHORT = 200  # characters. An output that is longer shows data, and not an answer
+_REWORDED = "what was written in another form"
 _START = "from autograder.sandbox.stand_ins import StandIns as _Start\n_Start(globals())"
 
 
@@ -61,7 +62,7 @@ class SecondRun:
 
         self._add_the_students_notebook(lost)
         if not all(needs.is_a_check for needs in lost):
-            self._keep_other_values()
+            self._keep_other_values(lost)
             self._give_the_data_afresh(lost[0])
             self._keep_each(self.spare_values)
         self.cells.append(_added("_stand_ins.note_the_students_names()"))
@@ -100,7 +101,7 @@ class SecondRun:
                 else:
                     self.spare_values.append(value)
 
-    def _keep_other_values(self) -> None:
+    def _keep_other_values(self, lost: list[Needs]) -> None:
         """The parts of spare code, what is said or shown, and what functions give with no input."""
         shown = [
             cell.text for n, cell in self.graded.shown.items() if self.notebook[n].students_own
@@ -108,6 +109,7 @@ class SecondRun:
         shown += [text for p in self.all_own for text in (p.cell.printed, *p.cell.saved_texts)]
         said = [text for text in dict.fromkeys(shown) if len(text) <= _SHORT]
         said += [line for placed in self.all_own for line in sorted(placed.prose)]
+        said += [line for needs in lost for line in needs.typed_in()]
         self.cells.append(_added(f"_stand_ins.note_the_words({list(map(without_lists, said))})"))
         functions = [thing.text for thing in self.things if thing.is_function]
         calls = [f"{each}()" for each in functions if each.isidentifier()]
@@ -135,7 +137,7 @@ class SecondRun:
             self._add_the_model_notebook(needs, {})
             for name, things in choices.items():
                 things.append(len(self.things))
-                self.things.append(Thing("parts that the student wrote", is_spare=False))
+                self.things.append(Thing(_REWORDED, is_spare=False))
                 self.cells.append(_added(f"_stand_ins.keep_if_it_is_said({things[-1]}, {name!r})"))
             test = _with_its_score(needs.test.model.source)
             choosing = f"_stand_ins.put_the_best({choices}, {needs.work(own=False)}, {test!r})"
@@ -163,9 +165,10 @@ class SecondRun:
                 self._add_test(needs, "", Attempt(needs.number, {}))
 
     def _choices(self, needs: Needs, names: set[str]) -> Choices:
-        """Each name's own versions, the last first. Then what is spare, or under another name."""
+        """Each name's own versions, the last first. Then all else that this answer does not use."""
         misnamed = set() if needs.is_a_check else needs.tasks - needs.names - self.proved
-        others = {n: t for n, t in enumerate(self.things) if t.is_spare or t.text in misnamed}
+        taken = {*needs.used, *needs.tasks, _REWORDED} - misnamed
+        others = {n: t for n, t in enumerate(self.things) if t.is_spare or t.text not in taken}
         choices = {}
         for name in sorted(names):
             is_function = name in needs.functions

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
 from autograder.grading.assignment import Cell, Role, Slot
-from autograder.grading.code import functions_in, lines_of, own_names, prose_in, statements
+from autograder.grading.code import functions_in, is_python, lines_of, own_names, prose_in
 from autograder.grading.handed_in import Unusable
 
 
@@ -123,7 +123,7 @@ class Placed:
     def prose(self) -> set[str]:
         """The student's lines that do not run: their comments and strings, or all of a text."""
         source, released = self.cell.source, self.as_released.source
-        is_code = self.cell.kind == "code" and (self.role == Role.ANSWER or statements(source))
+        is_code = self.cell.kind == "code" and (self.role == Role.ANSWER or is_python(source))
         lines = prose_in(source) if is_code else lines_of(source)
         return lines - prose_in(released) - lines_of(released)
 

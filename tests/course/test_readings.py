@@ -57,6 +57,7 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         )
     swapped = course.notebook().write("a", "mean = [0, 1, 100]").write("b", "kinds = 102 / 7")
     course.submit("both-swapped", swapped)
+    course.submit("t1-typed-with-a-comma", course.notebook().write("a", "mean = 14,57"))
     essays = {"code": "I would write `mean = sum(rows) / 7` there.", "comma": "It is 14,57 or so."}
     for who, text in essays.items():
         course.submit(f"t1-{who}", course.notebook().write("a", "mean = 1").write("why", text))
@@ -80,6 +81,10 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "in-a-string": ("is_odd = 'It is even'", ""),
         "in-a-comment": ("is_odd = None  # it is even", ""),
         "below-a-blank": (blank, "# even"),
+        "below-an-empty-value": ("is_odd = ''", "# even"),
+        "without-spaces": (f"{wrong}  # 它是偶数", ""),
+        "in-wide-letters": ("is_odd = '\uff2e\uff2f'", ""),
+        "a-name": ("is_odd = no", "no = [1]"),
     }
     sure = {"wrong": (wrong, "# No idea"), "blank": (blank, "print(1 + 1)")}
     for who, (source, scratch) in (doubtful | sure).items():
@@ -88,7 +93,9 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
     printed.cell("a")["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["False"]}]
     course.submit("printed", printed)
     course.submit("in-another", course.notebook(solved=False).write("b", "b = 1  # it is even"))
-    expected = dict.fromkeys([*doubtful, "printed", "in-another"], "review")
+    seen = course.notebook().write("a", "is_odd = even").saved("a", error="NameError")
+    course.submit("seen", seen.saved("t", error="NameError"))
+    expected = dict.fromkeys([*doubtful, "printed", "in-another", "seen"], "review")
     assert course.standing() == expected | dict.fromkeys(sure, 0)
 
 
@@ -167,6 +174,7 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "below-the-stub": ("def one():\n    raise NotImplementedError()\n    return 1", None, ""),
         "second-return": ("def one():\n    return 2\n    return 1", None, ""),
         "commented-out": ("def one():\n    # return 1\n    return 2", None, ""),
+        "used-by-another": ("one = lambda: 2", "def uno(): return 1\ntop = [3 * uno()]", ""),
         "second-helper": (with_a_helper, None, "def make2(): return 1"),
         "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
     }
@@ -252,10 +260,14 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
     seen = course.notebook().write(*doubtful["stray-line"][:2]).saved("low", error="SyntaxError")
     course.submit("seen-stray-line", seen.saved("t1", error="NameError"))
+    split = course.notebook().write("low", "def low(xs): pass").add("    return min(xs)", 3)
+    split.cells[3]["outputs"] = seen.cell("low")["outputs"]
+    course.submit("seen-split", split.saved("t1", error="AssertionError"))
     course.standing()
     rows = course.quick_grades()
     asked = {who for who, row in rows.items() if "look at" in row["to_do"]}
     others = {
+        "seen-split",
         "code-in-the-essay",
         "in-another",
         "in-the-essay",
