@@ -201,8 +201,7 @@ class _Loss:
 
     def _only_as_a_value(self) -> Iterator[Doubt]:
         """A value can also be said in words, or left to a function. Neither can be tried."""
-        needs = self.needs
-        values = needs.asked - needs.functions
+        needs, values = self.needs, self.needs.values
         blanks = [p for p in needs.cells.values() if p.names & values and _is_unanswered(p)]
         for placed in self.upload.own if values else ():
             if placed in blanks or (blanks and needs.is_typed_in):

@@ -26,7 +26,7 @@ class Needs:
     """The `names` that a test depends on, and the `cells` that define them or are meant to.
 
     `code` has all cells of code but the tests. It is the student's task to define the `asked`
-    names. `used` has the answer's own variables too. Any that are not `functions` hold values.
+    names. `used` has the answer's own variables too. What is asked is `functions` or `values`.
     A name is `in_use` if any answer needs it.
     """
 
@@ -60,9 +60,11 @@ class Needs:
         self.helpers = {f for f in self.own_functions - self.tasks if is_mentioned(f, answer)}
         models = [functions_in(placed.model.source) for placed in self.code.values()]
         self.functions = (self.own_functions - self.tasks).union(*models)
-        solutions = [p.model.source for p in self.cells.values() if p.role == self.task]
+        to_solve = self.tasks & needed_for(self.tested, [p.model.source for p in every.values()])
+        solutions = [p.model.source for p in self.cells.values() if p.names & to_solve]
         is_worked_out = any(free_names(each) or functions_in(each) for each in solutions)
-        self.is_typed_in = not is_worked_out  # as the answer to a multiple choice is
+        self.values = self.asked - self.functions
+        self.is_typed_in = bool(self.values) and not is_worked_out  # as in a multiple choice
 
     def _is_further(self, number: int, placed: Placed) -> bool:
         if number in self.cells or (number > self.number and not placed.students_own):
@@ -107,10 +109,10 @@ class Needs:
         return is_apart and all(map(only_defines, answer)) and "import *" not in others
 
     def typed_in(self) -> list[str]:
-        """What follows each `=` in an answer that is typed in, and not worked out from anything."""
-        answer = [source for n, source in self.own.items() if n in self.cells]
-        typed = [s for s in answer if self.is_typed_in or not (free_names(s) or functions_in(s))]
-        return re.findall("=(.+)", "\n".join(typed))
+        """The values that the student typed in, and did not work out, as they were written."""
+        lines = re.findall(r"(?m)^(\w+) *=(.+)", "\n".join(self.own.values()))
+        written = [value for name, value in lines if name in self.values]
+        return [value for value in written if self.is_typed_in or not free_names(value)]
 
     def given_in(self, placed: Placed) -> list[ast.stmt]:
         return [] if placed.role == self.task else statements(placed.as_released.source)

@@ -57,7 +57,9 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         )
     swapped = course.notebook().write("a", "mean = [0, 1, 100]").write("b", "kinds = 102 / 7")
     course.submit("both-swapped", swapped)
-    course.submit("t1-typed-with-a-comma", course.notebook().write("a", "mean = 14,57"))
+    course.submit(
+        "t1-typed-with-a-comma", course.notebook().write("a", "mean = 14,57\nprint(mean)")
+    )
     essays = {"code": "I would write `mean = sum(rows) / 7` there.", "comma": "It is 14,57 or so."}
     for who, text in essays.items():
         course.submit(f"t1-{who}", course.notebook().write("a", "mean = 1").write("why", text))
@@ -72,7 +74,7 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
 
 def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
     cells = [answer("a", "is_odd = False"), graded("t", "assert is_odd is False")]
-    course = Course.ordinary(tmp_path, [*cells, answer("b", "b = 1")])
+    course = Course.ordinary(tmp_path, [*cells, answer("b", "b = abs(1)")])
     course.press("generate_assignment")
     blank, wrong = "raise NotImplementedError()", "is_odd = True"
     doubtful = {
@@ -84,7 +86,7 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "below-an-empty-value": ("is_odd = ''", "# even"),
         "without-spaces": (f"{wrong}  # 它是偶数", ""),
         "in-wide-letters": ("is_odd = '\uff2e\uff2f'", ""),
-        "a-name": ("is_odd = no", "no = [1]"),
+        "a-name": ("is_odd = no", "no = [b]"),
     }
     sure = {"wrong": (wrong, "# No idea"), "blank": (blank, "print(1 + 1)")}
     for who, (source, scratch) in (doubtful | sure).items():
