@@ -99,8 +99,8 @@ def spelt_out(source: str) -> set[str]:
 
 
 def inner_functions(source: str) -> set[str]:
-    """The methods and the inner functions, but for those that Python or a job calls."""
-    return set(re.findall(r"(?m)^[ \t]+def +(?!__|cleanup)(\w+)", source))
+    """The methods and the inner functions and classes, but for those that Python or a job calls."""
+    return set(re.findall(r"(?m)^[ \t]+(?:def|class) +(?!__|cleanup)(\w+)", source))
 
 
 @lru_cache(5_000)
@@ -160,6 +160,30 @@ def values_in(node: ast.AST) -> list[str]:
     parts = [] if isinstance(node, _DEFINITION | _INLINE) else ast.iter_child_nodes(node)
     inner = [value for part in parts for value in values_in(part)]
     return list(dict.fromkeys([*map(ast.unparse, found), *inner]))
+
+
+def sorts_in(code: list[ast.stmt], offered: str) -> set[str]:
+    """What the code is made of. Values of one sort are alternatives, like the words `offered`.
+
+    >>> sorted(sorts_in(statements("x = 'b', 2, 'heap', 'Heep'"), "A heap or a stack?"))
+    ["'Heep'", 'Assign', 'Tuple', 'a letter', 'a number', 'an option', 'x']
+    """
+
+    def sort_of(node: ast.AST) -> str:
+        match node:
+            case ast.Constant(bool()):
+                return "a truth value"
+            case ast.Constant(int() | float()) | ast.UnaryOp() | ast.USub():
+                return "a number"
+            case ast.Constant(str(text)) if re.fullmatch("[a-zA-Z]", text):
+                return "a letter"
+            case ast.Constant(str(text)) if re.search(rf"(?<!\w){re.escape(text)}(?!\w)", offered):
+                return "an option"
+            case ast.Constant() | ast.Name():
+                return ast.unparse(node)
+        return type(node).__name__
+
+    return {sort_of(node) for each in code for node in ast.walk(each)} - {"Load", "Store"}
 
 
 def values_said(text: str) -> Iterator[str]:

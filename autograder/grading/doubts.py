@@ -21,6 +21,7 @@ from autograder.grading.code import (
     imported_by,
     inner_functions,
     is_mentioned,
+    is_python,
     names_bound,
     only_defines,
     own_names,
@@ -197,12 +198,18 @@ class _Loss:
                 if names := asked - (spelt_out(source) - not_values):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, instructors):
-                    yield Doubt("the answer has a stub or a part that never runs", line[:80])
+                    yield Doubt("the answer has a stub, or a part that no test runs", line[:80])
 
     def _only_as_a_value(self) -> Iterator[Doubt]:
-        """A value can also be said in words, or left to a function. Neither can be tried."""
+        """A value can also be typed in many ways, said in words, or left to a function."""
         needs, values = self.needs, self.needs.values
-        blanks = [p for p in needs.cells.values() if p.names & values and _is_unanswered(p)]
+        homes = [placed for placed in needs.cells.values() if placed.names & values]
+        blanks = list(filter(_is_unanswered, homes))
+        offered = "\n".join(placed.as_released.source for placed in self.notebook)
+        for source in (p.cell.source for p in homes if p.students_own and p not in blanks):
+            if not (is_python(source) and needs.is_in_the_usual_form(offered)):
+                typed = re.sub(r"(?m)^#.*", "", source).strip()[:80]
+                yield Doubt("the value is typed in a form of the student's own", typed)
         for placed in self.upload.own if values else ():
             if placed in blanks or (blanks and needs.is_typed_in):
                 fewest_words = 1
@@ -213,7 +220,7 @@ class _Loss:
             else:
                 fewest_words = 0  # an answer's comments explain its code
             if said := [x for x in placed.prose if 0 < fewest_words <= len(_WORD.findall(x))]:
-                yield Doubt("the answer may be written in words", min(said)[:80])
+                yield Doubt("the answer may be written in words somewhere", min(said)[:80])
             if spare := formulas_in(placed.cell.source) - needs.in_use - placed.names:
                 yield _about(spare, "a spare function could work out the value")
 
@@ -233,10 +240,8 @@ class _Loss:
         graded, needs, saved = self.graded, self.needs, self.graded.saved.get(self.number)
         if saved is not None and saved <= self.score + _ROUNDING:
             # They saw it fail, but perhaps before they wrote the code that fails here.
-            # And what is typed in may be right, though it is not written as Python wants it.
             errors = self._errors({self.number, *needs.cells})
-            unseen = [error for error in errors if not graded.chosen.handed_in.shows(error)]
-            yield from self._unusual(errors if needs.is_typed_in else unseen)
+            yield from self._unusual([e for e in errors if not graded.chosen.handed_in.shows(e)])
             yield from self._reaches_outside(allow_the_instructors_ways=True)
         elif saved is not None and saved > graded.in_public[self.number] + _ROUNDING:
             yield Doubt("it did better in the student's own run than here")

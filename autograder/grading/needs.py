@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import re
 
 from autograder.grading.assignment import Role, parse_check
 from autograder.grading.code import (
@@ -15,11 +14,13 @@ from autograder.grading.code import (
     needed_for,
     only_defines,
     own_names,
+    sorts_in,
     statements,
 )
 from autograder.grading.rebuild import Placed
 
 PYTHONS = set(dir(builtins))
+_WORKING_OUT = {"Call", "For", "While", "comprehension"}
 
 
 class Needs:
@@ -61,8 +62,8 @@ class Needs:
         models = [functions_in(placed.model.source) for placed in self.code.values()]
         self.functions = (self.own_functions - self.tasks).union(*models)
         to_solve = self.tasks & needed_for(self.tested, [p.model.source for p in every.values()])
-        solutions = [p.model.source for p in self.cells.values() if p.names & to_solve]
-        is_worked_out = any(free_names(each) or functions_in(each) for each in solutions)
+        self.solutions = [p.model.source for p in self.cells.values() if p.names & to_solve]
+        is_worked_out = any(free_names(each) or functions_in(each) for each in self.solutions)
         self.values = self.asked - self.functions
         self.is_typed_in = bool(self.values) and not is_worked_out  # as in a multiple choice
 
@@ -108,11 +109,16 @@ class Needs:
         is_apart = touched.isdisjoint(self.names.union(*map(defined_in, answer)))
         return is_apart and all(map(only_defines, answer)) and "import *" not in others
 
-    def typed_in(self) -> list[str]:
-        """The values that the student typed in, and did not work out, as they were written."""
-        lines = re.findall(r"(?m)^(\w+) *=(.+)", "\n".join(self.own.values()))
-        written = [value for name, value in lines if name in self.values]
-        return [value for value in written if self.is_typed_in or not free_names(value)]
+    def is_in_the_usual_form(self, offered: str) -> bool:
+        """Whether a value is worked out, or typed in like the model answer, or a plain number."""
+        answer = [placed for placed in self.cells.values() if placed.students_own]
+        own = sorts_in([each for placed in answer for each in self.work_in(placed)], offered)
+        numbers = [f"{name} = 0" for name in self.values]
+        models = self.solutions if self.is_typed_in else numbers
+        usual = sorts_in(statements("\n".join(models)), offered)
+        data = self.taken - PYTHONS - self.values
+        is_worked_out = "a number" in usual and not own.isdisjoint(_WORKING_OUT | data)
+        return is_worked_out or own <= usual
 
     def given_in(self, placed: Placed) -> list[ast.stmt]:
         return [] if placed.role == self.task else statements(placed.as_released.source)

@@ -62,7 +62,7 @@ class SecondRun:
 
         self._add_the_students_notebook(lost)
         if not all(needs.is_a_check for needs in lost):
-            self._keep_other_values(lost)
+            self._keep_other_values()
             self._give_the_data_afresh(lost[0])
             self._keep_each(self.spare_values)
         self.cells.append(_added("_stand_ins.note_the_students_names()"))
@@ -101,7 +101,7 @@ class SecondRun:
                 else:
                     self.spare_values.append(value)
 
-    def _keep_other_values(self, lost: list[Needs]) -> None:
+    def _keep_other_values(self) -> None:
         """The parts of spare code, what is said or shown, and what functions give with no input."""
         shown = [
             cell.text for n, cell in self.graded.shown.items() if self.notebook[n].students_own
@@ -109,7 +109,6 @@ class SecondRun:
         shown += [text for p in self.all_own for text in (p.cell.printed, *p.cell.saved_texts)]
         said = [text for text in dict.fromkeys(shown) if len(text) <= _SHORT]
         said += [line for placed in self.all_own for line in sorted(placed.prose)]
-        said += [line for needs in lost for line in needs.typed_in()]
         self.cells.append(_added(f"_stand_ins.note_the_words({list(map(without_lists, said))})"))
         functions = [thing.text for thing in self.things if thing.is_function]
         calls = [f"{each}()" for each in functions if each.isidentifier()]

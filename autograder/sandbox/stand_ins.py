@@ -11,7 +11,6 @@ from functools import cache
 from numbers import Real
 from types import CodeType
 from typing import Any
-from unicodedata import normalize
 
 Names = dict[str, Any]
 Reading = dict[str, int]  # the number of the kept thing that stands in for each name
@@ -99,8 +98,7 @@ def _words(value: Any) -> set[str]:
     if isinstance(value, Collection) and not isinstance(value, str):
         items = value.items() if isinstance(value, Mapping) else value
         return set[str]().union(*map(_words, items))
-    text = normalize("NFKC", str(value)).lower()
-    text = re.sub(r"\b(yes|no)\W*$", lambda word: _TRUTHS[word[1]], text)
+    text = re.sub(r"\b(yes|no)\W*$", lambda word: _TRUTHS[word[1]], str(value).lower())
     found = re.findall(r"(\d+\.\d+)|(\w+)", text)
     return {word or f"{round(float(number), 2):g}" for number, word in found}
 

@@ -242,7 +242,8 @@ def test_an_ordinary_class_has_no_doubt_at_all(tmp_path):
         answers = {}
         for name, source in RIGHT.items():
             right, wrong = WRONG[name]
-            typos = ["mxa(1)", "(1).max", "max(1"] * is_run  # which are sure only if they were seen
+            typos = ["mxa(1)", "(1).max"] + ["max(1"] * (name != "total")
+            typos *= is_run  # since they are sure only if they were seen
             crash = source.replace(right, f"{right} and {rng.choice(crashes + typos)}")
             answers[name] = rng.choice([source, source.replace(right, wrong), crash, None])
         work = copy.deepcopy(places[number % 3]).written_in(rng.choice(["3.11.0", "3.99.0"]))

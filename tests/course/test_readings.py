@@ -87,6 +87,9 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "without-spaces": (f"{wrong}  # 它是偶数", ""),
         "in-wide-letters": ("is_odd = '\uff2e\uff2f'", ""),
         "a-name": ("is_odd = no", "no = [b]"),
+        "a-letter": ("is_odd = 'F'", ""),
+        "a-number": ("is_odd = 0", ""),
+        "a-colon": ("is_odd: False", ""),
     }
     sure = {"wrong": (wrong, "# No idea"), "blank": (blank, "print(1 + 1)")}
     for who, (source, scratch) in (doubtful | sure).items():
@@ -99,6 +102,29 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
     course.submit("seen", seen.saved("t", error="NameError"))
     expected = dict.fromkeys([*doubtful, "printed", "in-another", "seen"], "review")
     assert course.standing() == expected | dict.fromkeys(sure, 0)
+
+
+def test_a_typed_value_is_sure_only_as_an_alternative_to_the_model_answer(tmp_path):
+    models = {"word": "'stack'", "letters": "['a', 'c']", "count": "4096"}
+    cells = [locked("data", "n = 12  # A stack or a queue? (a) tuple (b) list (c) str")]
+    for name, model in models.items():
+        cells += [
+            answer(name, f"{name} = {model}"),
+            graded(f"t_{name}", f"assert {name} == {model}"),
+        ]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    sure = [("'queue'", "['b']", "-24"), ("'queue'", "['a', 'b']", "2 * n")]
+    doubtful = [("'Stak'", "['tuple', 'str']", "2 ^ 12"), ("stack(1)", "[1, 3]", "4 096")]
+    for number, typed in enumerate(sure + doubtful):
+        work = course.notebook()
+        for name, value in zip(models, typed, strict=True):
+            work.write(name, f"{name} = {value}").saved(f"t_{name}", error="AssertionError")
+        course.submit(f"s{number}", work)
+    course.standing()
+    notes = [row["notes"] for row in course.quick_grades().values()]
+    assert [each.count("a form of the student's own") for each in notes] == [0, 0, 3, 3]
+    assert notes[:2] == ["", ""]
 
 
 def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_path):
@@ -348,6 +374,8 @@ def test_an_answer_that_another_order_of_running_makes_right_is_looked_at(tmp_pa
     course.submit("t3", reused.add("n = 100", 1).add("n = len(rows)", 1))
     course.submit("t3-edited", course.notebook().write("mean", "mean = 0").saved("mean", "6.67"))
     outside = course.notebook().change("account", "5", "0")
+    in_its_stub = "class Account:\n    " + account.replace("\n", "\n    ")
+    course.submit("t4-in-its-stub", course.notebook().write("account", in_its_stub))
     course.submit("t4", outside.add("def balance(self):\n    return 5", 7))
     course.standing()
     for who, row in course.quick_grades().items():
