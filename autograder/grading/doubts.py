@@ -71,6 +71,10 @@ def _about(names: set[str], reason: str) -> Doubt:
     return Doubt(reason, ", ".join(sorted(names)))
 
 
+def _quoting(text: str, reason: str) -> Doubt:
+    return Doubt(reason, " ".join(text.split())[:80])
+
+
 class Upload:
     """All that a student handed in: their `own` cells and `modules`, and any `other_files`."""
 
@@ -152,8 +156,7 @@ class _Loss:
             has_a_picture = bool(cell.images.keys() - placed.as_released.images.keys())
             is_added_text = cell.kind != "code" and placed.role != Role.ANSWER
             if cell.was_text or is_added_text or has_a_picture:
-                start = " ".join(cell.source.split())[:80]
-                yield Doubt("the student added text or a picture that could be an answer", start)
+                yield _quoting(cell.source, "the student added text or a picture")
             inner = inner_functions(cell.source) if cell.kind == "code" else set()
             if names := (inner & self.needs.asked) if placed.role == Role.ANSWER else inner:
                 yield _about(names, "a function inside other code could be the answer")
@@ -161,7 +164,7 @@ class _Loss:
                 yield _about(names, "a method is written outside its class")
             for line in sorted(placed.prose):
                 if self._could_be_the_answer(line, placed):
-                    yield Doubt("a comment or a text could be the answer", line[:80])
+                    yield _quoting(line, "a comment or a text could be the answer")
         for placed in (each for each in self.needs.code.values() if each.students_own):
             if placed.copy_of:
                 yield Doubt("the student changed a locked cell", placed.copy_of.name)
@@ -198,7 +201,7 @@ class _Loss:
                 if names := asked - (spelt_out(source) - not_values):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, instructors):
-                    yield Doubt("the answer has a stub, or a part that no test runs", line[:80])
+                    yield _quoting(line, "the answer has a stub, or a part that no test runs")
 
     def _only_as_a_value(self) -> Iterator[Doubt]:
         """A value can also be typed in many ways, said in words, or left to a function."""
@@ -208,8 +211,8 @@ class _Loss:
         offered = "\n".join(placed.as_released.source for placed in self.notebook)
         for source in (p.cell.source for p in homes if p.students_own and p not in blanks):
             if not (is_python(source) and needs.is_in_the_usual_form(offered)):
-                typed = re.sub(r"(?m)^#.*", "", source).strip()[:80]
-                yield Doubt("the value is typed in a form of the student's own", typed)
+                typed = re.sub(r"(?m)^#.*", "", source)
+                yield _quoting(typed, "the value is typed in another form than the model answer")
         for placed in self.upload.own if values else ():
             if placed in blanks or (blanks and needs.is_typed_in):
                 fewest_words = 1
@@ -220,7 +223,7 @@ class _Loss:
             else:
                 fewest_words = 0  # an answer's comments explain its code
             if said := [x for x in placed.prose if 0 < fewest_words <= len(_WORD.findall(x))]:
-                yield Doubt("the answer may be written in words somewhere", min(said)[:80])
+                yield _quoting(min(said), "the answer may be written in words somewhere")
             if spare := formulas_in(placed.cell.source) - needs.in_use - placed.names:
                 yield _about(spare, "a spare function could work out the value")
 
@@ -232,7 +235,7 @@ class _Loss:
             names = re.findall(r"(?m)^(?:# *)?def (\w+)", "\n".join([module, *code]))
             spare = {f for f in names if names.count(f) > 1 or not is_mentioned(f, mentioned)}
             if spare := spare | set(filter(as_code, prose_in(module))):
-                yield Doubt("the student's file may not be their only attempt", min(spare)[:80])
+                yield _quoting(min(spare), "the student's file may not be their only attempt")
 
     # The student saw the loss, or nothing was odd.
 

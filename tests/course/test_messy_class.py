@@ -414,7 +414,7 @@ def test_the_marks_depend_on_the_functions_alone(course, student):
         ("own-questions", 2, "review", "other files (questions.py)"),
         ("renamed", 6, "repaired", "was named ps0-warm-up (1).ipynb"),
         ("blank-and-copy", 6, "repaired", "was named Untitled.ipynb"),
-        ("answer-beside", 0, "review", "added text or a picture that could be an answer"),
+        ("answer-beside", 0, "review", "added text or a picture"),
         ("answer-as-code", 0, "review", "raised SyntaxError"),
         ("helper", 6, "graded", ""),
         ("needs-a-package", 2, "review", "No module named 'polars'"),

@@ -123,7 +123,7 @@ def test_a_typed_value_is_sure_only_as_an_alternative_to_the_model_answer(tmp_pa
         course.submit(f"s{number}", work)
     course.standing()
     notes = [row["notes"] for row in course.quick_grades().values()]
-    assert [each.count("a form of the student's own") for each in notes] == [0, 0, 3, 3]
+    assert [each.count("typed in another form") for each in notes] == [0, 0, 3, 3]
     assert notes[:2] == ["", ""]
 
 
