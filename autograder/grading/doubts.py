@@ -52,7 +52,7 @@ _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
 _SENTENCE = 4  # words. A shorter remark in scratch code is only a label
 _WORD = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff]|\S+")  # Thai, Chinese and Japanese have no spaces
-_NO_ANSWER = re.compile(r"\s*(pass|\.\.\.|\w+ *= *(None|\W*))?\s*(#.*)?")
+_NO_ANSWER = re.compile(r"\s*+(pass|\.\.\.|\w+ *=( *None|[^\w#]*+))?\s*(#.*)?")
 
 Regrade = Callable[[list[Placed]], Graded]  # grades these cells in place of the notebook
 
@@ -139,6 +139,7 @@ class _Loss:
         conditions = (
             self._plain(),
             self._in_its_cell(),
+            self._in_its_form(),
             self._only_as_a_value(),
             self._in_its_file(),
             self._seen_or_ordinary(in_wasm),
@@ -203,16 +204,20 @@ class _Loss:
                 for line in dead_lines(source, placed.as_released.source, instructors):
                     yield _quoting(line, "the answer has a stub, or a part that no test runs")
 
-    def _only_as_a_value(self) -> Iterator[Doubt]:
-        """A value can also be typed in many ways, said in words, or left to a function."""
-        needs, values = self.needs, self.needs.values
-        homes = [placed for placed in needs.cells.values() if placed.names & values]
-        blanks = list(filter(_is_unanswered, homes))
-        offered = "\n".join(placed.as_released.source for placed in self.notebook)
-        for source in (p.cell.source for p in homes if p.students_own and p not in blanks):
+    def _in_its_form(self) -> Iterator[Doubt]:
+        """A right value can be typed in many ways that the test does not expect."""
+        needs = self.needs
+        homes = [p for p in needs.cells.values() if p.students_own and p.names & needs.values]
+        for source in (placed.cell.source for placed in homes if not _is_unanswered(placed)):
+            offered = "\n".join(placed.as_released.source for placed in self.notebook)
             if not (is_python(source) and needs.is_in_the_usual_form(offered)):
                 typed = re.sub(r"(?m)^#.*", "", source)
                 yield _quoting(typed, "the value is typed in another form than the model answer")
+
+    def _only_as_a_value(self) -> Iterator[Doubt]:
+        """A value can also be said in words, or left to a function. Neither can be tried."""
+        needs, values = self.needs, self.needs.values
+        blanks = [p for p in needs.cells.values() if p.names & values and _is_unanswered(p)]
         for placed in self.upload.own if values else ():
             if placed in blanks or (blanks and needs.is_typed_in):
                 fewest_words = 1
