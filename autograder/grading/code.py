@@ -87,10 +87,18 @@ def functions_in(source: str) -> set[str]:
 
 
 def formulas_in(source: str) -> set[str]:
-    """The functions, without those that take no input or return nothing."""
+    """The functions that keep a value to themselves, or need an input to return one."""
     defined = [each for each in statements(source) if isinstance(each, ast.FunctionDef)]
-    others = {f.name for f in defined if not (f.args.args and "return " in ast.unparse(f))}
+    returning = {f.name for f in defined if f.args.args and "return " in ast.unparse(f)}
+    others = {f.name for f in defined if " = " not in ast.unparse(f)} - returning
     return functions_in(source) - others
+
+
+def variables_in(source: str) -> set[str]:
+    """The parameters, and the names that are assigned to at any depth."""
+    nodes = _nodes(source)
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return stored | {node.arg for node in nodes if isinstance(node, ast.arg)}
 
 
 def spelt_out(source: str) -> set[str]:
@@ -112,11 +120,8 @@ def free_names(source: str) -> set[str]:
     """
     if source.startswith("%%"):  # the code below a magic is only a string to Python
         return {"get_ipython"} | free_names(source.partition("\n")[2])
-    nodes = _nodes(source)
-    local = {node.arg for node in nodes if isinstance(node, ast.arg)} | defined_in(source)
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    local |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    return {name.id for name in names} - local
+    used = {node.id for node in _nodes(source) if isinstance(node, ast.Name)}
+    return used - variables_in(source) - defined_in(source)
 
 
 def imported_by(source: str) -> set[str]:
@@ -247,6 +252,10 @@ def dead_lines(source: str, released: str, instructors: str) -> list[str]:
     users = f"{instructors}\n{text}"
     unused = [name for name in inner_functions(text) if not is_mentioned(name, users)]
     return dead + [f"def {name}" for name in sorted(unused)]
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def is_mentioned(function: str, text: str) -> bool:

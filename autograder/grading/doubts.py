@@ -28,6 +28,8 @@ from autograder.grading.code import (
     prose_in,
     spelt_out,
     statements,
+    variables_in,
+    words_in,
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
 from autograder.grading.needs import Needs
@@ -52,6 +54,7 @@ _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
 _SENTENCE = 4  # words. A shorter remark in scratch code is only a label
 _WORD = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff]|\S+")  # Thai, Chinese and Japanese have no spaces
+_CODE = re.compile(r"\b(return|yield) |\w[(\[]|=")  # which may follow some words
 _NO_ANSWER = re.compile(r"\s*+(pass|\.\.\.|\w+ *=( *None|[^\w#]*+))?\s*(#.*)?")
 
 Regrade = Callable[[list[Placed]], Graded]  # grades these cells in place of the notebook
@@ -72,7 +75,8 @@ def _about(names: set[str], reason: str) -> Doubt:
 
 
 def _quoting(text: str, reason: str) -> Doubt:
-    return Doubt(reason, " ".join(text.split())[:80])
+    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    return Doubt(reason, " | ".join(lines)[:80])
 
 
 class Upload:
@@ -180,11 +184,22 @@ class _Loss:
             return True
         if placed.role == Role.ANSWER and not is_its_cell:
             is_spare = isinstance(code, ast.FunctionDef) and code.name not in placed.names
-            is_a_result = isinstance(code, ast.Return | ast.Yield)
-            return is_spare or (is_a_result and placed.cell.kind != "code")
+            return is_spare or self._is_out_of_place(line, placed)
         to_try_out = needs.asked if is_its_cell else needs.tasks
         is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & to_try_out
         return bool(code) and not is_a_try_out
+
+    def _is_out_of_place(self, line: str, placed: Placed) -> bool:
+        """Words in another answer belong to it, unless they have something that its code lacks.
+
+        For a value, that is its name or a number. In a line of code, it is a name from this answer.
+        """
+        code = statements(placed.cell.source) if placed.cell.kind == "code" else []
+        foreign = words_in(line) - words_in("\n".join(map(ast.unparse, code)))
+        values, cells = self.needs.values, self.needs.cells.values()
+        is_a_value = bool(values) and any(word in values or word[-1].isdigit() for word in foreign)
+        own = set[str]().union(*(variables_in(each.cell.source) for each in cells))
+        return is_a_value or bool(foreign & own and _CODE.search(line))
 
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
@@ -197,6 +212,8 @@ class _Loss:
                 others = [each.cell.source for each in self.upload.own if each is not placed]
                 if names := asked & set[str]().union(*map(spelt_out, others)):
                     yield _about(names, "the answer is written in another cell")
+                for line in self._scratch_that_uses(variables_in(source) - asked):
+                    yield _quoting(line, "the answer is written in another cell")
             elif placed.students_own:
                 not_values = functions_in(source) - self.needs.functions
                 if names := asked - (spelt_out(source) - not_values):
@@ -204,14 +221,24 @@ class _Loss:
                 for line in dead_lines(source, placed.as_released.source, instructors):
                     yield _quoting(line, "the answer has a stub, or a part that no test runs")
 
+    def _scratch_that_uses(self, names: set[str]) -> Iterator[str]:
+        """The statements that do so, in added cells that try no answer out."""
+        for source in (placed.cell.source for placed in self.upload.own if not placed.slot):
+            if free_names(source).isdisjoint(self.needs.tasks):
+                yield from (
+                    s for s in map(ast.unparse, statements(source)) if free_names(s) & names
+                )
+
     def _in_its_form(self) -> Iterator[Doubt]:
         """A right value can be typed in many ways that the test does not expect."""
         needs = self.needs
         homes = [p for p in needs.cells.values() if p.students_own and p.names & needs.values]
         for source in (placed.cell.source for placed in homes if not _is_unanswered(placed)):
             offered = "\n".join(placed.as_released.source for placed in self.notebook)
-            if not (is_python(source) and needs.is_in_the_usual_form(offered)):
-                typed = re.sub(r"(?m)^#.*", "", source)
+            typed = re.sub(r"(?m)^#.*", "", source)
+            if not is_python(source):
+                yield _quoting(typed, "the value's cell is not valid Python")
+            elif not needs.is_in_the_usual_form(offered):
                 yield _quoting(typed, "the value is typed in another form than the model answer")
 
     def _only_as_a_value(self) -> Iterator[Doubt]:

@@ -123,7 +123,8 @@ def test_a_typed_value_is_sure_only_as_an_alternative_to_the_model_answer(tmp_pa
         course.submit(f"s{number}", work)
     course.standing()
     notes = [row["notes"] for row in course.quick_grades().values()]
-    assert [each.count("typed in another form") for each in notes] == [0, 0, 3, 3]
+    assert [each.count("typed in another form") for each in notes] == [0, 0, 3, 2]
+    assert "t_count: the value's cell is not valid Python (count = 4 096)" in notes[3]
     assert notes[:2] == ["", ""]
 
 
@@ -269,12 +270,15 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "in-a-sentence": ("total", "total = 0", "# It should be seventy-four"),
         "left-to-a-function": ("total", "total = None\ndef add_up(xs): return sum(xs)", ""),
         "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
+        "a-local": ("total", "total = 0\ndef work():\n    total = sum(rows)\nwork()", ""),
+        "loose-body": ("low", "def low(xs):\n    pass", "xs = [2, 1]\nprint(min(xs))"),
     }
     sure = {
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
         "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# low([2])"),
         "gave-up": ("total", "raise NotImplementedError()", "rows[:2]  # no time"),
+        "tried-a-blank": ("low", "def low(xs):\n    pass", "xs = [2, 1]\nprint(low(xs))"),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
     for who, (name, source, scratch) in (doubtful | sure).items():
@@ -286,6 +290,14 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     in_a_comment = "total = sum(rows)\n# def mine(xs):\n#     return min(xs)"
     course.submit("in-another", course.notebook().write("low", wrong).write("total", in_a_comment))
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
+    remarks = {
+        "corrected-elsewhere": ("low", wrong, "total", "total = 74  # Above: return min(xs)"),
+        "by-its-number": ("total", "total = 0", "why", "For Q2 I meant seventy-four."),
+        "by-its-name": ("total", "total = 0", "low", f"{right}  # total is seventy-four"),
+        "its-own-code": ("low", wrong, "total", "total = sum(rows)\n# total = len(rows)"),
+    }
+    for who, (lost, source, other, remark) in remarks.items():
+        course.submit(who, course.notebook().write(lost, source).write(other, remark))
     seen = course.notebook().write(*doubtful["stray-line"][:2]).saved("low", error="SyntaxError")
     course.submit("seen-stray-line", seen.saved("t1", error="NameError"))
     split = course.notebook().write("low", "def low(xs): pass").add("    return min(xs)", 3)
@@ -302,7 +314,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "seen-stray-line",
         "typo-elsewhere",
     }
-    assert asked == others.union(doubtful)
+    assert asked == others.union(doubtful, remarks) - {"its-own-code"}
     assert rows["typo-elsewhere"]["to_do"] == "look at t1; mark why"
     assert all(float(rows[who]["score"]) == 1 for who in sure)
 
