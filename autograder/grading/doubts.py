@@ -55,7 +55,7 @@ _ROUNDING = 0.005  # of the percentage in a panel
 _SENTENCE = 4  # words. A shorter remark in scratch code is only a label
 _WORD = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff]|\S+")  # Thai, Chinese and Japanese have no spaces
 _CODE = re.compile(r"\b(return|yield) |\w[(\[]|=")  # which may follow some words
-_NO_ANSWER = re.compile(r"\s*+(pass|\.\.\.|\w+ *=( *None|[^\w#]*+))?\s*(#.*)?")
+_NO_ANSWER = re.compile(r"\s*+(pass|\.\.\.|def [^#]*:|\w+ *=( *None|[^\w#]*+))?\s*(#.*)?")
 
 Regrade = Callable[[list[Placed]], Graded]  # grades these cells in place of the notebook
 
@@ -108,7 +108,7 @@ def _is_only_code(placed: Placed) -> bool:
 
 
 def _is_unanswered(placed: Placed) -> bool:
-    """Whether it is an answer cell that has no new code, other than `pass` or an empty value."""
+    """Whether it is an answer cell that has no new code, but for a stub or an empty value."""
     new = set(placed.cell.source.splitlines()) - set(placed.as_released.source.splitlines())
     return placed.role == Role.ANSWER and all(map(_NO_ANSWER.fullmatch, new))
 
