@@ -46,8 +46,11 @@ class HandedIn:
     assignment: str = ""  # which it was handed out for
 
     def shows(self, error: Failure) -> bool:
-        """Whether an error of this kind is among the saved outputs."""
-        sign = "KeyboardInterrupt|never returns" if error.halted else re.escape(error.kind)
+        """Whether an error of this kind is among the saved outputs.
+
+        An interrupted cell is no evidence, since it may only have been slow.
+        """
+        sign = "never returns" if error.halted else re.escape(error.kind)
         return any(re.search(sign, text) for c in self.cells for text in c.saved_texts + c.raised)
 
     def saved_by_checks(self, title: str) -> list[float]:

@@ -60,6 +60,9 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     course.submit(
         "t1-typed-with-a-comma", course.notebook().write("a", "mean = 14,57\nprint(mean)")
     )
+    slow = course.notebook().write("a", "mean = sum(1 for _ in range(10**12))")
+    slow.saved("a", error="KeyboardInterrupt").saved("t1", error="NameError")
+    course.submit("t1-interrupted", slow)
     essays = {"code": "I would write `mean = sum(rows) / 7` there.", "comma": "It is 14,57 or so."}
     for who, text in essays.items():
         course.submit(f"t1-{who}", course.notebook().write("a", "mean = 1").write("why", text))
