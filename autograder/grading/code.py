@@ -215,7 +215,11 @@ def prose_in(source: str) -> set[str]:
     """The lines of the comments and the strings."""
     found = re.findall(r"""(?s)\"\"\".*?\"\"\"|\'\'\'.*?\'\'\'|"[^"\n]*"|'[^'\n]*'""", source)
     strings = [re.sub(r"""\A["']+|["']+\Z""", "", each) for each in found]
-    return lines_of("\n".join(strings + re.findall("#.*", source)))
+    return lines_of("\n".join(strings)) | comments_in(source)
+
+
+def comments_in(source: str) -> set[str]:
+    return lines_of("\n".join(re.findall("#.*", source)))
 
 
 def lines_of(text: str) -> set[str]:
@@ -245,6 +249,8 @@ def dead_lines(source: str, released: str, instructors: str) -> list[str]:
     own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
     text = "\n".join(map(ast.unparse, own))
     dead = re.findall("raise NotImplementedError.*", text)
+    classes = re.findall(r"(?m)^class \w+", text)
+    dead += [heading for heading in classes if classes.count(heading) > 1]
     for block in (node.body for node in _nodes(text) if isinstance(node, _BLOCK)):
         dead += [ast.unparse(s) for s in block[:-1] if isinstance(s, ast.Return | ast.Raise)]
         names = [s.name for s in block if isinstance(s, ast.FunctionDef) and not s.decorator_list]

@@ -14,6 +14,7 @@ from autograder.grading.assignment import Assignment, Role
 from autograder.grading.choice import Chosen
 from autograder.grading.code import (
     as_code,
+    comments_in,
     dead_lines,
     formulas_in,
     free_names,
@@ -33,7 +34,7 @@ from autograder.grading.code import (
 )
 from autograder.grading.files import Listing, content, fingerprint, without_stamps
 from autograder.grading.needs import Needs
-from autograder.grading.readings import SecondRun
+from autograder.grading.readings import REWORDED, SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
 from autograder.sandbox.protocol import Failure
@@ -249,13 +250,15 @@ class _Loss:
             if placed in blanks or (blanks and needs.is_typed_in):
                 fewest_words = 1
             elif placed in needs.cells.values() and needs.is_typed_in:
-                fewest_words = 2
+                fewest_words = 1 if placed.prose & comments_in(placed.cell.source) else 2
             elif placed.role != needs.task:
                 fewest_words = _SENTENCE
             else:
                 fewest_words = 0  # an answer's comments explain its code
             if said := [x for x in placed.prose if 0 < fewest_words <= len(_WORD.findall(x))]:
-                yield _quoting(min(said), "the answer may be written in words somewhere")
+                yield _quoting(
+                    max(sorted(said), key=len), "the answer may be written in words somewhere"
+                )
             if spare := formulas_in(placed.cell.source) - needs.in_use - placed.names:
                 yield _about(spare, "a spare function could work out the value")
 
@@ -362,6 +365,8 @@ def _unless_nothing_does_better(
 def _does_better(stand_ins: dict[str, str]) -> Doubt:
     if not stand_ins:
         return Doubt("the answer does better without the student's other code and stray lines")
+    if names := {name for name, text in stand_ins.items() if text == REWORDED}:
+        return _about(names, "each part of the right value is somewhere in the notebook")
     swaps = [
         f"another version of {name}" if text == name else f"{name} = {text}"
         for name, text in stand_ins.items()

@@ -29,7 +29,7 @@ from autograder.sandbox.stand_ins import Choices, Reading
 
 MOST_READINGS = 400  # of one test's functions
 _SHORT = 200  # characters. An output that is longer shows data, and not an answer
-_REWORDED = "what was written in another form"
+REWORDED = "what was written in another form"
 _START = "from autograder.sandbox.stand_ins import StandIns as _Start\n_Start(globals())"
 
 
@@ -136,7 +136,7 @@ class SecondRun:
             self._add_the_model_notebook(needs, {})
             for name, things in choices.items():
                 things.append(len(self.things))
-                self.things.append(Thing(_REWORDED, is_spare=False))
+                self.things.append(Thing(REWORDED, is_spare=False))
                 self.cells.append(_added(f"_stand_ins.keep_if_it_is_said({things[-1]}, {name!r})"))
             test = _with_its_score(needs.test.model.source)
             choosing = f"_stand_ins.put_the_best({choices}, {needs.work(own=False)}, {test!r})"
@@ -166,7 +166,7 @@ class SecondRun:
     def _choices(self, needs: Needs, names: set[str]) -> Choices:
         """Each name's own versions, the last first. Then all else that this answer does not use."""
         misnamed = set() if needs.is_a_check else needs.tasks - needs.names - self.proved
-        taken = {*needs.used, *needs.tasks, _REWORDED} - misnamed
+        taken = {*needs.used, *needs.tasks, REWORDED} - misnamed
         others = {n: t for n, t in enumerate(self.things) if t.is_spare or t.text not in taken}
         choices = {}
         for name in sorted(names):

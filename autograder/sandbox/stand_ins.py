@@ -34,7 +34,8 @@ class StandIns:
             self._runs(f"_stand_ins.keep({number}, ({expression}))")
 
     def note_the_words(self, texts: list[str]) -> None:
-        self.words = _words(texts)
+        """The single numbers and strings that the student's code made count as written too."""
+        self.words = _words(texts + [x for x in self.kept.values() if isinstance(x, Real | str)])
 
     def keep_if_it_is_said(self, number: int, name: str) -> None:
         """Keep the model answer if the student made, printed or wrote all its parts, in any form.

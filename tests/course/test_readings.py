@@ -85,6 +85,7 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "no": (wrong, "# No."),
         "in-a-string": ("is_odd = 'It is even'", ""),
         "in-a-comment": ("is_odd = None  # it is even", ""),
+        "in-one-word": (f"{wrong} #even", ""),
         "below-a-blank": (blank, "# even"),
         "below-an-empty-value": ("is_odd = ''", "# even"),
         "without-spaces": (f"{wrong}  # 它是偶数", ""),
@@ -137,6 +138,7 @@ def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_
     course.press("generate_assignment")
     in_two_cells = course.notebook(solved=False).add("min(rows)").add("max(rows)")
     course.submit("in-two-cells", in_two_cells)
+    course.submit("in-two-names", course.notebook(solved=False).add("a = min(rows)\nb = max(rows)"))
     course.submit("one-part", course.notebook(solved=False).add("min(rows)").add("rows"))
     course.submit("reversed", course.notebook().write("a", "span = [9, 4]\nspan = tuple(span)"))
     course.submit("said", course.notebook().write("a", "span = 9, 4").add("print(4)\nprint(9)"))
@@ -144,8 +146,9 @@ def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_
     course.submit("a-function", course.notebook().write("a", "def span(xs): return xs[1], xs[2]"))
     sorted_later = course.notebook().write("a", "span = mine[0], mine[-1]").add("mine = rows[:]", 1)
     course.submit("sorted-later", sorted_later.add("mine.sort()", 4))
-    doubtful = ["in-two-cells", "said", "in-a-list", "a-function", "sorted-later"]
+    doubtful = ["in-two-cells", "in-two-names", "said", "in-a-list", "a-function", "sorted-later"]
     assert course.standing() == dict.fromkeys(doubtful, "review") | {"one-part": 0, "reversed": 0}
+    assert "each part of the right value" in course.quick_grades()["in-two-names"]["notes"]
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
@@ -391,6 +394,9 @@ def test_an_answer_that_another_order_of_running_makes_right_is_looked_at(tmp_pa
     outside = course.notebook().change("account", "5", "0")
     in_its_stub = "class Account:\n    " + account.replace("\n", "\n    ")
     course.submit("t4-in-its-stub", course.notebook().write("account", in_its_stub))
+    in_two_parts = f"{account.replace('5', 'self.n')}\nclass Account:\n    n = 5"
+    in_two_parts = course.notebook().write("account", in_two_parts)
+    course.submit("t4-in-two-parts", in_two_parts.saved("t4", error="AttributeError"))
     course.submit("t4", outside.add("def balance(self):\n    return 5", 7))
     course.standing()
     for who, row in course.quick_grades().items():
