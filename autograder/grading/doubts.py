@@ -185,7 +185,8 @@ class _Loss:
             return True
         if placed.role == Role.ANSWER and not is_its_cell:
             is_spare = isinstance(code, ast.FunctionDef) and code.name not in placed.names
-            return is_spare or self._is_out_of_place(line, placed)
+            is_a_result = isinstance(code, ast.Return | ast.Yield) and placed.cell.kind != "code"
+            return is_spare or is_a_result or self._is_out_of_place(line, placed)
         to_try_out = needs.asked if is_its_cell else needs.tasks
         is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & to_try_out
         return bool(code) and not is_a_try_out

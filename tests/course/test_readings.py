@@ -298,6 +298,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
     remarks = {
         "corrected-elsewhere": ("low", wrong, "total", "total = 74  # Above: return min(xs)"),
+        "with-other-names": ("low", wrong, "why", "Or:\n\n    return min(values)"),
         "by-its-number": ("total", "total = 0", "why", "For Q2 I meant seventy-four."),
         "by-its-name": ("total", "total = 0", "low", f"{right}  # total is seventy-four"),
         "its-own-code": ("low", wrong, "total", "total = sum(rows)\n# total = len(rows)"),
