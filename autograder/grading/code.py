@@ -94,6 +94,7 @@ def formulas_in(source: str) -> set[str]:
     return functions_in(source) - others
 
 
+@lru_cache(5_000)
 def variables_in(source: str) -> set[str]:
     """The parameters, and the names that are assigned to at any depth."""
     nodes = _nodes(source)

@@ -10,8 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from autograder.grading.assignment import Assignment, Role
-from autograder.grading.choice import Chosen
+from autograder.grading.assignment import Role
 from autograder.grading.code import (
     as_code,
     comments_in,
@@ -32,11 +31,11 @@ from autograder.grading.code import (
     variables_in,
     words_in,
 )
-from autograder.grading.files import Listing, content, fingerprint, without_stamps
 from autograder.grading.needs import Needs
 from autograder.grading.readings import REWORDED, SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
+from autograder.grading.upload import Upload
 from autograder.sandbox.protocol import Failure
 
 # The errors that wrong code raises on any machine. `Misuse` is a broken rule of the model.
@@ -78,34 +77,6 @@ def _about(names: set[str], reason: str) -> Doubt:
 def _quoting(text: str, reason: str) -> Doubt:
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     return Doubt(reason, " | ".join(lines)[:80])
-
-
-class Upload:
-    """All that a student handed in: their `own` cells and `modules`, and any `other_files`."""
-
-    def __init__(self, assignment: Assignment, listing: Listing, notebooks: list[Chosen]) -> None:
-        self.own = [p for each in notebooks for p in each.rebuilt.cells if p.students_own]
-        besides = [each.beside for each in notebooks]
-        asked = [b[name] for b in besides for name in assignment.students_own if name in b]
-        self.modules = [path.read_text("latin-1") for path in asked if path.suffix == ".py"]
-        graded = [listing.files[each.name] for each in notebooks if not each.failure]
-        known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
-        files = without_stamps(listing.files).items()
-        self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
-        self.edition = assignment.edition
-
-    def may_hold_an_answer(self, blank: Placed) -> bool:
-        """Whether the answer that belongs in this untouched cell could be anywhere else."""
-        is_prose = blank.cell.kind == "markdown"
-        elsewhere = [placed for placed in self.own if not (is_prose and _is_only_code(placed))]
-        return bool(self.other_files or self.modules or elsewhere)
-
-
-def _is_only_code(placed: Placed) -> bool:
-    """Whether this is an answer in code, with no comment, string or loose line to be prose."""
-    code = statements(placed.cell.source) if placed.cell.kind == "code" else []
-    is_code = bool(code) and not any(isinstance(statement, ast.Expr) for statement in code)
-    return placed.role == Role.ANSWER and is_code and placed.prose <= prose_in(placed.model.source)
 
 
 def _is_unanswered(placed: Placed) -> bool:
@@ -234,8 +205,8 @@ class _Loss:
     def _in_its_form(self) -> Iterator[Doubt]:
         """A right value can be typed in many ways that the test does not expect."""
         needs = self.needs
-        homes = [p for p in needs.cells.values() if p.students_own and p.names & needs.values]
-        for source in (placed.cell.source for placed in homes if not _is_unanswered(placed)):
+        answered = [p for p in needs.homes if p.students_own and not _is_unanswered(p)]
+        for source in (placed.cell.source for placed in answered):
             offered = "\n".join(placed.as_released.source for placed in self.notebook)
             typed = re.sub(r"(?m)^#.*", "", source)
             if not is_python(source):
@@ -246,7 +217,7 @@ class _Loss:
     def _only_as_a_value(self) -> Iterator[Doubt]:
         """A value can also be said in words, or left to a function. Neither can be tried."""
         needs, values = self.needs, self.needs.values
-        blanks = [p for p in needs.cells.values() if p.names & values and _is_unanswered(p)]
+        blanks = list(filter(_is_unanswered, needs.homes))
         for placed in self.upload.own if values else ():
             if placed in blanks or (blanks and needs.is_typed_in):
                 fewest_words = 1

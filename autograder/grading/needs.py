@@ -28,7 +28,7 @@ class Needs:
 
     `code` has all cells of code but the tests. It is the student's task to define the `asked`
     names. `used` has the answer's own variables too. What is asked is `functions` or `values`.
-    A name is `in_use` if any answer needs it.
+    The values belong in their `homes`. A name is `in_use` if any answer needs it.
     """
 
     def __init__(self, notebook: list[Placed], number: int) -> None:
@@ -65,6 +65,7 @@ class Needs:
         self.solutions = [p.model.source for p in self.cells.values() if p.names & to_solve]
         is_worked_out = any(free_names(each) or functions_in(each) for each in self.solutions)
         self.values = self.asked - self.functions
+        self.homes = [placed for placed in self.cells.values() if placed.names & self.values]
         self.is_typed_in = bool(self.values) and not is_worked_out  # as in a multiple choice
 
     def _is_further(self, number: int, placed: Placed) -> bool:

@@ -19,7 +19,7 @@ from typing import Any
 
 from autograder.grading.assignment import Assignment, Role, Settings, Template
 from autograder.grading.choice import choose_notebook
-from autograder.grading.doubts import Doubt, Upload, find_doubts
+from autograder.grading.doubts import Doubt, find_doubts
 from autograder.grading.files import (
     SECRET,
     TIMESTAMP,
@@ -36,6 +36,7 @@ from autograder.grading.rebuild import Placed, Rebuilt
 from autograder.grading.record import NO_ANSWER, Record
 from autograder.grading.rubric import wording
 from autograder.grading.scorer import Graded, scorer
+from autograder.grading.upload import Upload
 from autograder.sandbox.confinement import Confinement, NewSandbox, sandboxes
 from autograder.verdict import mark
 from minimr.runtime.runners import collecting_less_often
