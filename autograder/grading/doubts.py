@@ -52,8 +52,7 @@ PURE = {
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
 _ROUNDING = 0.005  # of the percentage in a panel
-_SENTENCE = 4  # words. A shorter remark in scratch code is only a label
-_WORD = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff]|\S+")  # Thai, Chinese and Japanese have no spaces
+_QUOTED = 200  # characters of the student's text, in a reason
 _CODE = re.compile(r"\b(return|yield) |\w[(\[]|=")  # which may follow some words
 _NO_ANSWER = re.compile(r"\s*+(pass|\.\.\.|def [^#]*:|\w+ *=( *None|[^\w#]*+))?\s*(#.*)?")
 
@@ -75,8 +74,8 @@ def _about(names: set[str], reason: str) -> Doubt:
 
 
 def _quoting(text: str, reason: str) -> Doubt:
-    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
-    return Doubt(reason, " | ".join(lines)[:80])
+    quoted = " | ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+    return Doubt(reason, quoted if len(quoted) <= _QUOTED else f"{quoted[:_QUOTED]}…")
 
 
 def _is_unanswered(placed: Placed) -> bool:
@@ -100,6 +99,9 @@ def find_doubts(
     if sure := [loss for loss in losses if loss.number not in doubts]:
         for number, doubt in _unless_nothing_does_better(graded, sure, regrade):
             doubts.setdefault(number, doubt)
+    for loss in sure:  # the weakest reason comes last, so that it hides no other
+        if said := "\n".join(loss.remarks()):
+            doubts.setdefault(loss.number, _quoting(said, "the value may be written in words"))
     return {questions[number]: doubts[number] for number in sorted(doubts)}
 
 
@@ -163,16 +165,11 @@ class _Loss:
         return bool(code) and not is_a_try_out
 
     def _is_out_of_place(self, line: str, placed: Placed) -> bool:
-        """Words in another answer belong to it, unless they have something that its code lacks.
-
-        For a value, that is its name or a number. In a line of code, it is a name from this answer.
-        """
+        """Code in another answer's words belongs there, unless it has a name from this answer."""
         code = statements(placed.cell.source) if placed.cell.kind == "code" else []
         foreign = words_in(line) - words_in("\n".join(map(ast.unparse, code)))
-        values, cells = self.needs.values, self.needs.cells.values()
-        is_a_value = bool(values) and any(word in values or word[-1].isdigit() for word in foreign)
-        own = set[str]().union(*(variables_in(each.cell.source) for each in cells))
-        return is_a_value or bool(foreign & own and _CODE.search(line))
+        own = [variables_in(each.cell.source) for each in self.needs.cells.values()]
+        return bool(_CODE.search(line)) and any(foreign & names for names in own)
 
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
@@ -215,24 +212,27 @@ class _Loss:
                 yield _quoting(typed, "the value is typed in another form than the model answer")
 
     def _only_as_a_value(self) -> Iterator[Doubt]:
-        """A value can also be said in words, or left to a function. Neither can be tried."""
-        needs, values = self.needs, self.needs.values
-        blanks = list(filter(_is_unanswered, needs.homes))
-        for placed in self.upload.own if values else ():
-            if placed in blanks or (blanks and needs.is_typed_in):
-                fewest_words = 1
-            elif placed in needs.cells.values() and needs.is_typed_in:
-                fewest_words = 1 if placed.prose & comments_in(placed.cell.source) else 2
-            elif placed.role != needs.task:
-                fewest_words = _SENTENCE
-            else:
-                fewest_words = 0  # an answer's comments explain its code
-            if said := [x for x in placed.prose if 0 < fewest_words <= len(_WORD.findall(x))]:
-                yield _quoting(
-                    max(sorted(said), key=len), "the answer may be written in words somewhere"
-                )
-            if spare := formulas_in(placed.cell.source) - needs.in_use - placed.names:
+        """A value can also be left to a function, whose input is not known."""
+        for placed in self.upload.own if self.needs.values else ():
+            if spare := formulas_in(placed.cell.source) - self.needs.in_use - placed.names:
                 yield _about(spare, "a spare function could work out the value")
+
+    def remarks(self) -> Iterator[str]:
+        """A value can also be said in words, so each comment and each phrase counts.
+
+        A person reads an essay in any case. It counts only if it has the value's name or a number.
+        """
+        values = self.needs.values
+        is_a_blank_choice = self.needs.is_typed_in and any(map(_is_unanswered, self.needs.homes))
+        for placed in self.upload.own if values else ():
+            for line in sorted(placed.prose):
+                if placed.cell.kind == "code":
+                    is_one_word = line.isascii() and " " not in line
+                    counts = line in comments_in(placed.cell.source) or not is_one_word
+                else:
+                    counts = bool(words_in(line) & values or re.search(r"\d", line))
+                if counts or is_a_blank_choice:
+                    yield line
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""

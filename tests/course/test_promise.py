@@ -61,7 +61,6 @@ SCRATCH = [
     "for x in range(3):\n    print(x)",
     "twice(1) + 1",
     "[1][2]",
-    "# to do",
     "import os\nos.getcwd()",
     "r = twice(1)\nprint(r)",
     "def show(x):\n    print(x)",

@@ -39,8 +39,8 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     scratch = {
         "t1-in-a-dictionary": "print({'mean': sum(rows) / len(rows), 'n': 7})",
         "t1-typed-in-a-dictionary": "found = {'mean': 14.57}",
-        "t1-as-a-fraction": "# Answer: 102/7",
-        "t2-without-brackets": "# 0, 1, 100",
+        "both-as-a-fraction": "# Answer: 102/7",
+        "both-without-brackets": "# 0, 1, 100",
         "t1-as-a-percentage": "print('1457%')",
         "both-commented-print": "# exit()\n# print(sum(rows) / 7)",
         "t1-after-a-loop": "xs = []\nfor row in rows:\n    xs.append(row)\nsum(xs) / len(xs)",
@@ -48,7 +48,8 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         "t2-from-changed-data": "rows.append(5)\nmine = sorted(set(rows))",
         "t2-line-by-line": "for kind in sorted(set(rows)):\n    print(kind)",
         "t2-shown-by-a-function": "def show(xs): print('Kinds:', sorted(set(xs)))\nshow(rows)",
-        "sure": "print({'sum': sum(rows)}, rows)\nfor row in rows[:3]:\n    print(row)  # 14,2 ٣",
+        "sure": "print({'sum': sum(rows)}, rows)\nfor row in rows[:3]:\n    print(row)",
+        "both-remark": "# 14,2 ٣",
         "both-not-tried": "def spin():\n    while True: pass",
     }
     for who, source in scratch.items():
@@ -72,6 +73,7 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
     for who, row in rows.items():
         assert row["to_do"] == asked.get(who.partition("-")[0], "") + "mark why", who
     assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
+    assert rows["both-as-a-fraction"]["notes"].startswith("t1: something else that the student")
     assert rows["both-not-tried"]["notes"].startswith("t1, t2: the notebook has more code than")
 
 
@@ -95,7 +97,7 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "a-number": ("is_odd = 0", ""),
         "a-colon": ("is_odd: False", ""),
     }
-    sure = {"wrong": (wrong, "# No idea"), "blank": (blank, "print(1 + 1)")}
+    sure = {"wrong": (wrong, "print('Odd:', is_odd)"), "blank": (blank, "print(1 + 1)")}
     for who, (source, scratch) in (doubtful | sure).items():
         course.submit(who, course.notebook().write("a", source).add(scratch))
     printed = course.notebook().write("a", wrong)
@@ -274,6 +276,8 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "in-other-words": ("total", "# Seventy-four\nraise NotImplementedError()", ""),
         "too-deep": ("total", "total = 0", "x = " + " + ".join(["1"] * 600)),
         "in-a-sentence": ("total", "total = 0", "# It should be seventy-four"),
+        "in-one-word": ("total", "total = 0", "# seventy-four"),
+        "beside-its-code": ("total", "total = len(rows)  # or seventy-four", ""),
         "left-to-a-function": ("total", "total = None\ndef add_up(xs): return sum(xs)", ""),
         "a-function": ("total", "def total(xs): return sum(xs)\ntotal(rows)", ""),
         "a-local": ("total", "total = 0\ndef work():\n    total = sum(rows)\nwork()", ""),
@@ -283,7 +287,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
         "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# low([2])"),
-        "gave-up": ("total", "raise NotImplementedError()", "rows[:2]  # no time"),
+        "gave-up": ("total", "raise NotImplementedError()", "rows[:2]"),
         "tried-a-blank": ("low", "def low(xs):\n    pass", "xs = [2, 1]\nprint(low(xs))"),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
@@ -300,7 +304,8 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "corrected-elsewhere": ("low", wrong, "total", "total = 74  # Above: return min(xs)"),
         "with-other-names": ("low", wrong, "why", "Or:\n\n    return min(values)"),
         "by-its-number": ("total", "total = 0", "why", "For Q2 I meant seventy-four."),
-        "by-its-name": ("total", "total = 0", "low", f"{right}  # total is seventy-four"),
+        "by-its-name": ("total", "total = 0", "why", "The total is seventy-four."),
+        "by-neither": ("total", "total = 0", "low", f"{right}  # below it is seventy-four"),
         "its-own-code": ("low", wrong, "total", "total = sum(rows)\n# total = len(rows)"),
     }
     for who, (lost, source, other, remark) in remarks.items():
