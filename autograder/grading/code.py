@@ -233,12 +233,12 @@ def as_code(line: str) -> ast.AST | None:
     >>> [bool(as_code(line)) for line in ("yield a", "if a:", "f(a)", "yield a pair", "print(a)")]
     [True, True, True, False, False]
     """
-    has_a_call = re.search(r"\w[(\[]", line) and not line.startswith(("print(", "raise "))
-    if not (has_a_call or re.search("[=:]|return|yield", line)):
+    is_formula = re.search(r"\w[(\[]| [-+*/] ", line) and not line.startswith(("print(", "raise "))
+    if not (is_formula or re.search("[=:]|return|yield", line)):
         return None
     nodes = _nodes(f"{line} pass" if line.endswith(":") else line)
     work = [node for node in nodes if isinstance(node, _WORK)]
-    return next(iter(work + nodes if has_a_call else work), None)
+    return next(iter(work + nodes if is_formula else work), None)
 
 
 def dead_lines(source: str, released: str, instructors: str) -> list[str]:

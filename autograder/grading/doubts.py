@@ -84,6 +84,14 @@ def _is_unanswered(placed: Placed) -> bool:
     return placed.role == Role.ANSWER and all(map(_NO_ANSWER.fullmatch, new))
 
 
+def _could_say(values: set[str], line: str, placed: Placed) -> bool:
+    """Any comment or phrase could. An essay is read anyway, so it needs a name or a number."""
+    if placed.cell.kind != "code":
+        return bool(words_in(line) & values or re.search(r"\d", line))
+    is_one_word = line.isascii() and " " not in line
+    return line in comments_in(placed.cell.source) or not is_one_word
+
+
 def find_doubts(
     graded: Graded, upload: Upload, in_wasm: bool, regrade: Regrade
 ) -> dict[str, Doubt]:
@@ -100,8 +108,8 @@ def find_doubts(
         for number, doubt in _unless_nothing_does_better(graded, sure, regrade):
             doubts.setdefault(number, doubt)
     for loss in sure:  # the weakest reason comes last, so that it hides no other
-        if said := "\n".join(loss.remarks()):
-            doubts.setdefault(loss.number, _quoting(said, "the value may be written in words"))
+        if said := "\n".join(loss.remarks()).strip():
+            doubts.setdefault(loss.number, _quoting(said, "the answer may be given in words"))
     return {questions[number]: doubts[number] for number in sorted(doubts)}
 
 
@@ -159,17 +167,18 @@ class _Loss:
         if placed.role == Role.ANSWER and not is_its_cell:
             is_spare = isinstance(code, ast.FunctionDef) and code.name not in placed.names
             is_a_result = isinstance(code, ast.Return | ast.Yield) and placed.cell.kind != "code"
-            return is_spare or is_a_result or self._is_out_of_place(line, placed)
+            its_own = statements(placed.cell.source) if placed.cell.kind == "code" else []
+            return is_spare or is_a_result or self._has_code(line, but_for=its_own)
+        if not code:
+            return self._has_code(line, but_for=[]) and not line.startswith("print(")
         to_try_out = needs.asked if is_its_cell else needs.tasks
-        is_a_try_out = isinstance(code, ast.Expr) and free_names(line) & to_try_out
-        return bool(code) and not is_a_try_out
+        return not (isinstance(code, ast.Expr) and free_names(line) & to_try_out)
 
-    def _is_out_of_place(self, line: str, placed: Placed) -> bool:
-        """Code in another answer's words belongs there, unless it has a name from this answer."""
-        code = statements(placed.cell.source) if placed.cell.kind == "code" else []
-        foreign = words_in(line) - words_in("\n".join(map(ast.unparse, code)))
+    def _has_code(self, line: str, but_for: list[ast.stmt]) -> bool:
+        """Whether there is code among the words, with a name from this answer."""
+        words = words_in(line) - words_in("\n".join(map(ast.unparse, but_for)))
         own = [variables_in(each.cell.source) for each in self.needs.cells.values()]
-        return bool(_CODE.search(line)) and any(foreign & names for names in own)
+        return bool(_CODE.search(line)) and any(words & names for names in own)
 
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
@@ -218,21 +227,14 @@ class _Loss:
                 yield _about(spare, "a spare function could work out the value")
 
     def remarks(self) -> Iterator[str]:
-        """A value can also be said in words, so each comment and each phrase counts.
-
-        A person reads an essay in any case. It counts only if it has the value's name or a number.
-        """
-        values = self.needs.values
-        is_a_blank_choice = self.needs.is_typed_in and any(map(_is_unanswered, self.needs.homes))
-        for placed in self.upload.own if values else ():
-            for line in sorted(placed.prose):
-                if placed.cell.kind == "code":
-                    is_one_word = line.isascii() and " " not in line
-                    counts = line in comments_in(placed.cell.source) or not is_one_word
-                else:
-                    counts = bool(words_in(line) & values or re.search(r"\d", line))
-                if counts or is_a_blank_choice:
-                    yield line
+        """Words cannot be tried. They could say a value, or say where a blank's answer is."""
+        needs = self.needs
+        blanks = list(filter(_is_unanswered, needs.cells.values()))
+        for placed in self.upload.own:
+            if placed in blanks or (blanks and needs.is_typed_in):
+                yield from sorted(placed.prose) if placed.slot else [placed.cell.source]
+            elif needs.values:
+                yield from (x for x in sorted(placed.prose) if _could_say(needs.values, x, placed))
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""

@@ -119,6 +119,10 @@ class Needs:
         usual = sorts_in(statements("\n".join(models)), offered)
         data = self.taken - PYTHONS - self.values
         is_worked_out = "a number" in usual and not own.isdisjoint(_WORKING_OUT | data)
+        if self.is_typed_in:  # then a loose line in its cell could be another answer
+            whole = [ast.unparse(each) for p in answer for each in statements(p.cell.source)]
+            rest = [x for x in whole if not (only_defines(x) or free_names(x) & self.values)]
+            own |= sorts_in(statements("\n".join(rest)), offered)
         return is_worked_out or own <= usual
 
     def given_in(self, placed: Placed) -> list[ast.stmt]:

@@ -96,8 +96,10 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "a-letter": ("is_odd = 'F'", ""),
         "a-number": ("is_odd = 0", ""),
         "a-colon": ("is_odd: False", ""),
+        "a-line-of-its-own": (f"{wrong}\nanswer = 'even'", ""),
+        "a-cell-of-its-own": (blank, "0"),
     }
-    sure = {"wrong": (wrong, "print('Odd:', is_odd)"), "blank": (blank, "print(1 + 1)")}
+    sure = {"wrong": (f"{wrong}\nprint(is_odd)", "print('Odd:', is_odd)"), "blank": (blank, "")}
     for who, (source, scratch) in (doubtful | sure).items():
         course.submit(who, course.notebook().write("a", source).add(scratch))
     printed = course.notebook().write("a", wrong)
@@ -260,6 +262,9 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "commented-line": ("low", wrong.replace("\n", "\n    # xs = [min(xs)]\n"), ""),
         "commented-function": ("low", wrong, "# def other(xs):\n#     return min(xs)"),
         "commented-call": ("low", f"{wrong}  # floor(min(xs))", ""),
+        "code-after-words": ("low", f"{wrong}  # first try: return min(xs)", ""),
+        "commented-formula": ("low", f"{wrong}  # x - y", ""),
+        "a-link": ("low", "def low(xs):\n    pass  # It is on my drive.", ""),
         "commented-use-of-another": ("low", f"{wrong}  # min(xs + [total])", ""),
         "method": ("low", wrong, in_a_class),
         "nested": ("low", "def low(xs):\n    def low(xs): return min(xs)", ""),
@@ -286,7 +291,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     sure = {
         "hides-min": ("low", wrong, "min = 3"),
         "helper-twice": ("low", f"def show(x): print(x)\n{wrong}", "def show(x): print(x, x)"),
-        "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows))", "# low([2])"),
+        "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows), xs)", "# low([2])"),
         "gave-up": ("total", "raise NotImplementedError()", "rows[:2]"),
         "tried-a-blank": ("low", "def low(xs):\n    pass", "xs = [2, 1]\nprint(low(xs))"),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
