@@ -107,7 +107,9 @@ def find_doubts(
     if sure := [loss for loss in losses if loss.number not in doubts]:
         for number, doubt in _unless_nothing_does_better(graded, sure, regrade):
             doubts.setdefault(number, doubt)
-    for loss in sure:  # the weakest reason comes last, so that it hides no other
+    for loss in sure:  # the weakest reasons come last, so that they hide no other
+        if not upload.is_todays_version:
+            doubts.setdefault(loss.number, Doubt("the student may have had an earlier version"))
         if said := "\n".join(loss.remarks()).strip():
             doubts.setdefault(loss.number, _quoting(said, "the answer may be given in words"))
     return {questions[number]: doubts[number] for number in sorted(doubts)}
@@ -152,11 +154,9 @@ class _Loss:
             for line in sorted(placed.prose):
                 if self._could_be_the_answer(line, placed):
                     yield _quoting(line, "a comment or a text could be the answer")
-        for placed in (each for each in self.needs.code.values() if each.students_own):
+        for placed in self.needs.code.values():
             if placed.copy_of:
                 yield Doubt("the student changed a locked cell", placed.copy_of.name)
-            elif placed.slot and placed.cell.given != placed.slot.cell.given:
-                yield Doubt("the student may have worked from another version of a cell")
 
     def _could_be_the_answer(self, line: str, placed: Placed) -> bool:
         """Code could be, unless it only tries an answer out or belongs to another question."""
@@ -194,11 +194,18 @@ class _Loss:
                 for line in self._scratch_that_uses(variables_in(source) - asked):
                     yield _quoting(line, "the answer is written in another cell")
             elif placed.students_own:
-                not_values = functions_in(source) - self.needs.functions
-                if names := asked - (spelt_out(source) - not_values):
+                if names := asked - self._answered_in(placed):
                     yield _about(names, "the answer's cell does not define what is asked for")
                 for line in dead_lines(source, placed.as_released.source, instructors):
                     yield _quoting(line, "the answer has a stub, or a part that no test runs")
+
+    def _answered_in(self, placed: Placed) -> set[str]:
+        """What the cell defines. A stub counts only if there is nothing new to take its place."""
+        source = placed.cell.source
+        stubs = set(map(ast.unparse, statements(placed.as_released.source)))
+        new = own_names("\n".join(set(map(ast.unparse, statements(source))) - stubs))
+        not_values = functions_in(source) - self.needs.functions
+        return (spelt_out(source) if new <= self.needs.tasks else new) - not_values
 
     def _scratch_that_uses(self, names: set[str]) -> Iterator[str]:
         """The statements that do so, in added cells that try no answer out."""
@@ -245,6 +252,8 @@ class _Loss:
             spare = {f for f in names if names.count(f) > 1 or not is_mentioned(f, mentioned)}
             if spare := spare | set(filter(as_code, prose_in(module))):
                 yield _quoting(min(spare), "the student's file may not be their only attempt")
+            if not only_defines(module):
+                yield Doubt("the student's file has more than imports, functions and classes")
 
     # The student saw the loss, or nothing was odd.
 
@@ -263,22 +272,8 @@ class _Loss:
             scratch = [n for n, source in added.items() if not free_names(source) & others]
             yield from self._unusual(self._errors({self.number, *needs.cells, *scratch}))
             yield from self._reaches_outside(allow_the_instructors_ways=False)
-            yield from self._corrected_since()
             if in_wasm and any("numpy" in placed.cell.source for placed in needs.code.values()):
                 yield Doubt("it uses numpy, whose integers have only 32 bits in WebAssembly")
-
-    def _corrected_since(self) -> Iterator[Doubt]:
-        """The student may have answered another wording, or worked out a value from other data."""
-        needs, above = self.needs, self.notebook[: self.number]
-        answer = [placed for placed in needs.cells.values() if placed.students_own]
-        start = max((n for n, placed in enumerate(above) if placed.role == Role.TEST), default=0)
-        relied_on = [placed for placed in above[start:] if placed.cell.kind == "markdown"]
-        values = [placed for placed in answer if not only_defines(placed.cell.source)]
-        relied_on += [placed for n, placed in needs.code.items() if values and n < self.number]
-        has_old_cell = any(placed.slot in self.graded.rebuilt.corrected for placed in relied_on)
-        has_old_data = any(p.slot and p.cell.edition != self.upload.edition for p in values)
-        if (answer and has_old_cell) or has_old_data:
-            yield Doubt("the student may have had an earlier version of the question or its data")
 
     def _reaches_outside(self, allow_the_instructors_ways: bool) -> Iterator[Doubt]:
         """Code may get something else from a file or the system here, and raise no error."""

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from collections import Counter
 
 from autograder.grading.assignment import Role, parse_check
 from autograder.grading.code import (
@@ -10,6 +11,7 @@ from autograder.grading.code import (
     free_names,
     functions_in,
     is_mentioned,
+    names_bound,
     names_written,
     needed_for,
     only_defines,
@@ -88,7 +90,8 @@ class Needs:
         answer = {number: self.own[number] for number in self.own.keys() & self.cells.keys()}
         code = [each for source in answer.values() for each in statements(source)]
         functions = [ast.unparse(s) for s in code if isinstance(s, ast.FunctionDef | ast.ClassDef)]
-        read_later = self.names.union(*map(free_names, functions)) - self.tasks
+        read_by_functions = set[str]().union(*map(free_names, functions))
+        read_later = (self.names | read_by_functions) - self.tasks
         last = max(answer, default=0)
         below = [each for n, text in self.own.items() if n > last for each in statements(text)]
         changed_below = set[str]().union(*map(names_written, below))
@@ -96,7 +99,9 @@ class Needs:
         for here, source in answer.items():
             others = [text for n, text in self.instructors.items() if here < n <= self.number]
             others += [text for n, text in self.own.items() if n != here]
-            changed = changed_below.union(*map(defined_in, others))
+            bound = Counter(name for each in statements(source) for name in names_bound(each))
+            twice = {name for name in bound if bound[name] > 1} & read_by_functions
+            changed = changed_below.union(twice, *map(defined_in, others))
             names |= own_names(source) & read_later & changed
         return names
 

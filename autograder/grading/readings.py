@@ -96,7 +96,7 @@ class SecondRun:
             for name in sorted(written):
                 yield self._keep(Thing(name, name in functions_in(source), name not in used))
             for value in values_in(statement) if written.isdisjoint(used) else ():
-                if value.startswith("lambda"):
+                if value.startswith(("lambda", "Job(")):
                     yield self._keep(Thing(value, is_function=True))
                 else:
                     self.spare_values.append(value)

@@ -130,11 +130,11 @@ class Placed:
 
 @dataclass
 class Rebuilt:
-    """`corrected` has the slots that the student had from an earlier release, and left alone."""
+    """It `is_old` if a cell that the student left alone is from an earlier release."""
 
     cells: list[Placed]
     repairs: list[str] = field(default_factory=list)
-    corrected: list[Slot] = field(default_factory=list)
+    is_old: bool = False
 
     @property
     def answers(self) -> int:
@@ -160,7 +160,7 @@ class _Rebuilder:
         self.slots, self.cells = slots, cells
         self.matching = Matching(slots, cells)
         self.repairs: list[str] = []
-        self.corrected: list[Slot] = []
+        self.is_old = False
         self.chosen = [slot.cell for slot in slots]
         # The student's other cells, by the slot that they follow; -1 is the top.
         self.after: dict[int, list[Placed]] = {s: [] for s in range(-1, len(slots))}
@@ -176,7 +176,7 @@ class _Rebuilder:
         cells = list(self.after[-1])
         for s, slot in enumerate(self.slots):
             cells += [Placed(self.chosen[s], slot), *self.after[s]]
-        return Rebuilt(cells, self.repairs, self.corrected)
+        return Rebuilt(cells, self.repairs, self.is_old)
 
     def _main_copies(self) -> list[int]:
         """For each slot that is there, its first copy that the student changed, or its first."""
@@ -199,12 +199,12 @@ class _Rebuilder:
             if s is None:
                 old_text = cell.as_released and cell.kind == "markdown"
                 self.after[latest] += [Placed(cell)] if cell.source.strip() and not old_text else []
-                self.corrected += self.slots[latest + 1 : latest + 2] if old_text else []
+                self.is_old |= old_text
                 continue
             latest = s if c in main else latest
             slot = self.slots[s]
             if not _changed(cell, slot):
-                self.corrected += [] if cell.reads_as(slot.cell) else [slot]
+                self.is_old |= not cell.reads_as(slot.cell)
                 continue
             if slot.role in (Role.LOCKED, Role.TEST):
                 side = s - 1 if slot.cell.kind == "code" else s

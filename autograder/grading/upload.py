@@ -10,7 +10,10 @@ from autograder.grading.rebuild import Placed
 
 
 class Upload:
-    """All that a student handed in: their `own` cells and `modules`, and any `other_files`."""
+    """All that a student handed in: their `own` cells and `modules`, and any `other_files`.
+
+    It `is_todays_version` if no cell and no data file has been corrected since they fetched it.
+    """
 
     def __init__(self, assignment: Assignment, listing: Listing, notebooks: list[Chosen]) -> None:
         self.own = [p for each in notebooks for p in each.rebuilt.cells if p.students_own]
@@ -21,7 +24,10 @@ class Upload:
         known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
         files = without_stamps(listing.files).items()
         self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
-        self.edition = assignment.edition
+        has_old_cells = any(each.rebuilt.is_old for each in notebooks)
+        has_old_stubs = any(p.slot and p.cell.given != p.slot.cell.given for p in self.own)
+        has_old_data = any(p.slot and p.cell.edition != assignment.edition for p in self.own)
+        self.is_todays_version = not (has_old_cells or has_old_stubs or has_old_data)
 
     def may_hold_an_answer(self, blank: Placed) -> bool:
         """Whether the answer that belongs in this untouched cell could be anywhere else."""

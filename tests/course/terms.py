@@ -56,6 +56,7 @@ class Term:
 
     def __init__(self, folder, facts):
         self.facts, self.files, self.shown = facts, {}, {}
+        self.had = {}  # the factor in each student's copy of the test
         self.secrets = defaultdict(list)  # each upload has a new one
         self.course = Course.ordinary(folder, facts.cells())
         self.course.press("generate_assignment")
@@ -81,7 +82,10 @@ class Term:
 
     def in_doubt(self, who):
         marks = [(name, b) for (whose, name), (b, _) in self.facts.by_hand.items() if whose == who]
-        return [name for name, basis in marks if basis != self.basis(who, name)]
+        stale = [name for name, basis in marks if basis != self.basis(who, name)]
+        is_lost = (upload := self.facts.uploads.get(who)) and upload.factor != self.facts.factor
+        is_open = is_lost and self.had[who] != self.facts.factor and "test" not in dict(marks)
+        return [*stale, "test"] if is_open else stale
 
     def is_late(self, who):
         due = self.facts.due
@@ -95,7 +99,7 @@ class Term:
 
     def hand_in(self, who, upload):
         self.facts.uploads[who] = upload = upload and Upload(*upload)
-        self.files[who] = {"hw.pdf": "%PDF"}
+        self.files[who], self.had[who] = {"hw.pdf": "%PDF"}, self.facts.factor
         if upload:
             work = self.course.notebook().write("times", f"times = lambda x: {upload.factor} * x")
             self.files[who] = {"hw.ipynb": json.dumps(work.write("why", upload.essay))}

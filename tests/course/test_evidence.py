@@ -90,6 +90,7 @@ def test_answers_that_belong_in_a_file_are_sure_only_in_that_file(tmp_path):
         "twice": {"solution.py": wrong, "solution-1.py": right},
         "second-try": {"solution.py": wrong + b"\n" + right.replace(b"one", b"one_again")},
         "commented": {"solution.py": wrong + b"\n    # return 1"},
+        "name-reused": {"solution.py": right + b"\none = one()"},
     }
     for who, files in uploads.items():
         for name, data in (files | {"hw.ipynb": course.notebook()}).items():
@@ -126,7 +127,8 @@ def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, cha
     def cells(text=2, cell=2):
         question = v4.new_markdown_cell(f"Multiply by {text}.", id="question")
         data = locked("data", f"n = {cell} + len(open('data.txt').read())")
-        return [data, question, answer("a", "a = 7"), graded("t", "assert a == 7")]
+        function = [answer("f", "def f(): return 9"), graded("u", "assert f() == 9")]
+        return [data, question, answer("a", "a = 7"), graded("t", "assert a == 7"), *function]
 
     course = Course.ordinary(tmp_path, cells())
     (course.source / "data.txt").write_text("x")
@@ -134,13 +136,15 @@ def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, cha
     course.submit("ada", course.notebook().write("a", "a = n * 2"))
     course.submit("bob", course.notebook().write("a", "a = n * 2"))
     course.submit("bob", b"x", "data.txt")
+    further_down = course.notebook().write("f", "def f(): return 6")
+    course.submit("cy", further_down.saved("u", error="AssertionError"))
     course.write_source(
         cells(text=3 if changed == "text" else 2, cell=4 if changed == "cell" else 2)
     )
     (course.source / "data.txt").write_text("xx" if changed == "file" else "x")
     course.press("generate_assignment")
     assert course.standing() == dict.fromkeys(
-        ["ada", "bob"], 0 if changed == "nothing" else "review"
+        ["ada", "bob", "cy"], 1 if changed == "nothing" else "review"
     )
 
 

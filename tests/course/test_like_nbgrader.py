@@ -88,7 +88,6 @@ def play(folder, stock):
     course.configure("c.Autograde.exclude_overwriting = {'hw': ['mine.txt']}")
     (course.source / "given.txt").write_text("given")
     course.nbgrader("generate_assignment")
-    course.submit("blank", course.notebook(solved=False))
     for student, change in STUDENTS.items():
         course.submit(student, change(course.notebook()))
         for name in ("given.txt", "mine.txt", "notes/own.txt", "old.pyc"):
@@ -97,6 +96,8 @@ def play(folder, stock):
     # After the release, the instructor corrects a locked cell.
     course.write_source([locked("setup", CELLS[0].source.replace("0.01", "0.02")), *CELLS[1:]])
     course.nbgrader("generate_assignment", "--force")
+    course.submit("blank", course.notebook(solved=False))  # these two fetched it afterwards
+    course.submit("wrong", STUDENTS["wrong"](course.notebook()))
     (course.source / "only-in-source.txt").write_text("7")
     course.nbgrader("autograde")
     return course

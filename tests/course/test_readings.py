@@ -206,6 +206,7 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "shadowed": ("def one(): return 1\nsorted = 0", "top = sorted(rows)[1:]", ""),
         "nameless": ("def one():\n    raise NotImplementedError()", None, "print((lambda: 1)())"),
         "reused": ("def one(): return 1\none = one()", None, ""),
+        "another-setting": ("k = 1\ndef one(): return k\nk = 2", None, ""),
         "tried-again": (None, "top = [3]\nprint(top)\ntop = [max(1, 2)]", ""),
         "took-the-data": (None, "top = [rows.pop(0)]", ""),
         "used-up": (None, "top = filter((3).__eq__, rows)\nprint(list(top))", ""),
@@ -236,11 +237,13 @@ def test_a_job_under_another_name_is_looked_at(tmp_path):
     changes = {
         "misnamed": "mine = Job(divide)",
         "replaced": f"{second}\ntakings_second = Job(by_shop)",
+        "nameless": "Job(divide)",
+        "shown": "takings_second = Job(by_shop)\nprint(Job(divide))",
         "wrong": "takings_second = Job(by_shop)\nspare = 3",
     }
     for who, source in changes.items():
         course.submit(who, course.notebook().change("takings-answer", second, source))
-    assert course.standing() == {"misnamed": "review", "replaced": "review", "wrong": "graded"}
+    assert course.standing() == dict.fromkeys(changes, "review") | {"wrong": "graded"}
 
 
 def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(tmp_path):
