@@ -109,7 +109,7 @@ def find_doubts(
             doubts.setdefault(number, doubt)
     for loss in sure:  # the weakest reasons come last, so that they hide no other
         if not upload.is_todays_version:
-            doubts.setdefault(loss.number, Doubt("the student may have had an earlier version"))
+            doubts.setdefault(loss.number, Doubt("the student may have had another version"))
         if said := "\n".join(loss.remarks()).strip():
             doubts.setdefault(loss.number, _quoting(said, "the answer may be given in words"))
     return {questions[number]: doubts[number] for number in sorted(doubts)}

@@ -130,11 +130,11 @@ class Placed:
 
 @dataclass
 class Rebuilt:
-    """It `is_old` if a cell that the student left alone is from an earlier release."""
+    """It `is_todays` if the student had just the cells that are released today, in their order."""
 
     cells: list[Placed]
     repairs: list[str] = field(default_factory=list)
-    is_old: bool = False
+    is_todays: bool = True
 
     @property
     def answers(self) -> int:
@@ -160,7 +160,6 @@ class _Rebuilder:
         self.slots, self.cells = slots, cells
         self.matching = Matching(slots, cells)
         self.repairs: list[str] = []
-        self.is_old = False
         self.chosen = [slot.cell for slot in slots]
         # The student's other cells, by the slot that they follow; -1 is the top.
         self.after: dict[int, list[Placed]] = {s: [] for s in range(-1, len(slots))}
@@ -176,7 +175,8 @@ class _Rebuilder:
         cells = list(self.after[-1])
         for s, slot in enumerate(self.slots):
             cells += [Placed(self.chosen[s], slot), *self.after[s]]
-        return Rebuilt(cells, self.repairs, self.is_old)
+        is_todays = _as_given(self.cells) == _as_given([slot.cell for slot in self.slots])
+        return Rebuilt(cells, self.repairs, is_todays)
 
     def _main_copies(self) -> list[int]:
         """For each slot that is there, its first copy that the student changed, or its first."""
@@ -199,12 +199,10 @@ class _Rebuilder:
             if s is None:
                 old_text = cell.as_released and cell.kind == "markdown"
                 self.after[latest] += [Placed(cell)] if cell.source.strip() and not old_text else []
-                self.is_old |= old_text
                 continue
             latest = s if c in main else latest
             slot = self.slots[s]
             if not _changed(cell, slot):
-                self.is_old |= not cell.reads_as(slot.cell)
                 continue
             if slot.role in (Role.LOCKED, Role.TEST):
                 side = s - 1 if slot.cell.kind == "code" else s
@@ -216,6 +214,11 @@ class _Rebuilder:
                 self.repairs += [f"cell {slot.name} had been turned into text"] if was_text else []
             else:
                 self.after[latest].append(Placed(cell))
+
+
+def _as_given(cells: list[Cell]) -> list[str]:
+    """The fingerprints of the cells as they were handed out, without those of copies."""
+    return list(dict.fromkeys(cell.given for cell in cells if cell.given))
 
 
 def _changed(cell: Cell, slot: Slot) -> bool:

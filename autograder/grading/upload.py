@@ -24,10 +24,13 @@ class Upload:
         known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
         files = without_stamps(listing.files).items()
         self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
-        has_old_cells = any(each.rebuilt.is_old for each in notebooks)
-        has_old_stubs = any(p.slot and p.cell.given != p.slot.cell.given for p in self.own)
-        has_old_data = any(p.slot and p.cell.edition != assignment.edition for p in self.own)
-        self.is_todays_version = not (has_old_cells or has_old_stubs or has_old_data)
+        earlier = set(assignment.given) - set(map(content, assignment.public_files.values()))
+        data = [path for name, path in files if name.name != "questions.py" and path not in asked]
+        self.is_todays_version = (
+            all(each.rebuilt.is_todays for each in notebooks)
+            and all(p.cell.edition == assignment.edition for p in self.own if p.slot)
+            and earlier.isdisjoint(map(content, data))
+        )
 
     def may_hold_an_answer(self, blank: Placed) -> bool:
         """Whether the answer that belongs in this untouched cell could be anywhere else."""

@@ -122,7 +122,7 @@ def test_a_corrected_cell_costs_nobody_a_final_mark(tmp_path):
     assert course.standing() == {"untouched": 1, "stripped": "review", "touched": "review"}
 
 
-@pytest.mark.parametrize("changed", ["text", "cell", "file", "nothing"])
+@pytest.mark.parametrize("changed", ["text", "cell", "file", "one more", "order", "nothing"])
 def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, changed):
     def cells(text=2, cell=2):
         question = v4.new_markdown_cell(f"Multiply by {text}.", id="question")
@@ -138,9 +138,14 @@ def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, cha
     course.submit("bob", b"x", "data.txt")
     further_down = course.notebook().write("f", "def f(): return 6")
     course.submit("cy", further_down.saved("u", error="AssertionError"))
-    course.write_source(
-        cells(text=3 if changed == "text" else 2, cell=4 if changed == "cell" else 2)
-    )
+    data, question, *rest = cells()
+    corrected = {
+        "text": cells(text=3),
+        "cell": cells(cell=4),
+        "one more": [*cells(), v4.new_markdown_cell("It should say 3.", id="erratum")],
+        "order": [question, data, *rest],
+    }
+    course.write_source(corrected.get(changed, cells()))
     (course.source / "data.txt").write_text("xx" if changed == "file" else "x")
     course.press("generate_assignment")
     assert course.standing() == dict.fromkeys(
@@ -166,7 +171,7 @@ def test_an_earlier_release_of_a_file_is_not_the_students_own(small):
     small.submit("ada", small.notebook().write("one", "one = lambda: 2"))
     small.submit("ada", b"first\r\n", "data-1.txt")
     small.standing()
-    assert small.quick_grades()["ada"]["to_do"] == "mark why"
+    assert small.quick_grades()["ada"]["notes"] == "test: the student may have had another version"
 
 
 def test_with_the_handout_and_the_exchange_there_is_one_copy(small, tmp_path_factory):
