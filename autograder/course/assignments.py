@@ -22,7 +22,7 @@ from autograder.course.course import Course, Store, find_assignment
 from autograder.course.settings import replace_step, start_as_nbgrader_does
 from autograder.grading.assignment import Assignment, Cell, Role, Settings, Slot, Template
 from autograder.grading.files import Files, content, digest, fingerprint, instructors_files
-from autograder.grading.handed_in import Unusable, read_notebook
+from autograder.grading.handed_in import Unusable, as_given, read_notebook
 from minimr.runtime.errors import InputError
 
 
@@ -134,9 +134,8 @@ def _slot(node: Any, full_sources: dict[str, str]) -> Slot:
     labels = node.metadata.get("nbgrader", {})
     kind = "code" if node.cell_type == "code" else "markdown"
     name = labels.get("grade_id", "")
-    given = labels.get("checksum") or fingerprint(node.source)
     images = dict(node.get("attachments", {}))
-    cell = Cell(kind, node.source, node.get("id", ""), name, images, given=given)
+    cell = Cell(kind, node.source, node.get("id", ""), name, images, given=as_given(node))
     has_points = utils.is_grade(node) or utils.is_task(node)
     points = float(labels.get("points") or 0) if has_points else None
     if utils.is_solution(node):

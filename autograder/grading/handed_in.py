@@ -101,9 +101,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
     images, outputs = raw.get("attachments"), raw.get("outputs")
     outputs = outputs if isinstance(outputs, list) else []
     shown = [_inside(output, "data") for output in outputs]
-    given = _inside(raw, "metadata", "nbgrader", "checksum") or _inside(
-        raw, "metadata", "minimr", "given"
-    )
+    given = as_given(raw)
     errors = [each for each in outputs if _inside(each, "output_type") == "error"]
     return Cell(
         "code" if raw.get("cell_type") == "code" else "markdown",
@@ -112,7 +110,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
         str(_inside(raw, "metadata", "nbgrader", "grade_id") or ""),
         images if isinstance(images, dict) else {},
         [data for data in shown if isinstance(data, dict)][:10],
-        str(given or ""),
+        given,
         _checksum_holds(raw, source) or given == fingerprint(source),
         raised=[f"{each.get('ename')}: {each.get('evalue')}" for each in errors],
         ran=bool(raw.get("execution_count") or outputs)
@@ -120,6 +118,12 @@ def _cell(raw: dict[str, Any]) -> Cell:
         edition=str(_inside(raw, "metadata", "minimr", "edition") or ""),
         printed="".join(line for each in outputs for line in _inside(each, "text") or ""),
     )
+
+
+def as_given(raw: dict[str, Any]) -> str:
+    """A cell's fingerprint as it was handed out. Ours comes first, since it leaves out points."""
+    ours = _inside(raw, "metadata", "minimr", "given")
+    return str(ours or _inside(raw, "metadata", "nbgrader", "checksum") or "")
 
 
 def _checksum_holds(raw: dict[str, Any], source: str) -> bool:

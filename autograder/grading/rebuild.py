@@ -175,7 +175,7 @@ class _Rebuilder:
         cells = list(self.after[-1])
         for s, slot in enumerate(self.slots):
             cells += [Placed(self.chosen[s], slot), *self.after[s]]
-        is_todays = _as_given(self.cells) == _as_given([slot.cell for slot in self.slots])
+        is_todays = _fingerprints(self.cells) == _fingerprints([slot.cell for slot in self.slots])
         return Rebuilt(cells, self.repairs, is_todays)
 
     def _main_copies(self) -> list[int]:
@@ -216,7 +216,7 @@ class _Rebuilder:
                 self.after[latest].append(Placed(cell))
 
 
-def _as_given(cells: list[Cell]) -> list[str]:
+def _fingerprints(cells: list[Cell]) -> list[str]:
     """The fingerprints of the cells as they were handed out, without those of copies."""
     return list(dict.fromkeys(cell.given for cell in cells if cell.given))
 

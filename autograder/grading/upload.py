@@ -25,11 +25,11 @@ class Upload:
         files = without_stamps(listing.files).items()
         self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
         earlier = set(assignment.given) - set(map(content, assignment.public_files.values()))
-        data = [path for name, path in files if name.name != "questions.py" and path not in asked]
+        data = [p for n, p in files if n.suffix != ".ipynb" and n.name != "questions.py"]
         self.is_todays_version = (
             all(each.rebuilt.is_todays for each in notebooks)
             and all(p.cell.edition == assignment.edition for p in self.own if p.slot)
-            and earlier.isdisjoint(map(content, data))
+            and earlier.isdisjoint(map(content, set(data) - set(asked)))
         )
 
     def may_hold_an_answer(self, blank: Placed) -> bool:

@@ -153,6 +153,15 @@ def test_an_answer_that_was_right_before_a_correction_is_looked_at(tmp_path, cha
     )
 
 
+def test_a_loss_is_sure_in_a_release_that_has_only_nbgraders_checksums(tmp_path):
+    course = Course.ordinary(tmp_path, [v4.new_markdown_cell("Return 1."), *SMALL[:2]])
+    course.press("generate_assignment")
+    old = course.notebook(solved=False).each(lambda cell: cell["metadata"].pop("minimr"))
+    (course.root / "release/hw/hw.ipynb").write_text(json.dumps(old))
+    course.submit("ada", old.write("one", "def one(): return 2"))
+    assert course.standing() == {"ada": 0}
+
+
 def test_what_stopped_the_grading_is_forgotten_once_it_is_generated_again(small):
     small.submit("ada", small.notebook())
     model = "def one():\n    ### BEGIN SOLUTION\n    return {}\n    ### END SOLUTION"
