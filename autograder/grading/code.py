@@ -241,13 +241,18 @@ def as_code(line: str) -> ast.AST | None:
     return next(iter(work + nodes if is_formula else work), None)
 
 
+def new_statements(source: str, released: str) -> list[ast.stmt]:
+    """The statements of a cell that were not in it when it was released."""
+    stubs = set(map(ast.dump, statements(released)))
+    return [each for each in statements(source) if ast.dump(each) not in stubs]
+
+
 def dead_lines(source: str, released: str, instructors: str) -> list[str]:
     """The lines in the student's functions that can never run, or that keep others from running.
 
     An inner function can run if those functions or the instructor use it, and it has no namesake.
     """
-    stubs = set(map(ast.dump, statements(released)))
-    own = [s for s in statements(source) if isinstance(s, _DEFINITION) and ast.dump(s) not in stubs]
+    own = [each for each in new_statements(source, released) if isinstance(each, _DEFINITION)]
     text = "\n".join(map(ast.unparse, own))
     dead = re.findall("raise NotImplementedError.*", text)
     classes = re.findall(r"(?m)^class \w+", text)

@@ -23,6 +23,7 @@ from autograder.grading.code import (
     is_mentioned,
     is_python,
     names_bound,
+    new_statements,
     only_defines,
     own_names,
     prose_in,
@@ -202,8 +203,8 @@ class _Loss:
     def _answered_in(self, placed: Placed) -> set[str]:
         """What the cell defines. A stub counts only if there is nothing new to take its place."""
         source = placed.cell.source
-        stubs = set(map(ast.unparse, statements(placed.as_released.source)))
-        new = own_names("\n".join(set(map(ast.unparse, statements(source))) - stubs))
+        written = new_statements(source, placed.as_released.source)
+        new = own_names("\n".join(map(ast.unparse, written)))
         not_values = functions_in(source) - self.needs.functions
         return (spelt_out(source) if new <= self.needs.tasks else new) - not_values
 

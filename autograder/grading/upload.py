@@ -1,6 +1,7 @@
 """What a student handed in, apart from what they were given."""
 
 import ast
+from functools import cached_property
 
 from autograder.grading.assignment import Assignment, Role
 from autograder.grading.choice import Chosen
@@ -10,10 +11,7 @@ from autograder.grading.rebuild import Placed
 
 
 class Upload:
-    """All that a student handed in: their `own` cells and `modules`, and any `other_files`.
-
-    It `is_todays_version` if no cell and no data file has been corrected since they fetched it.
-    """
+    """All that a student handed in: their `own` cells and `modules`, and any `other_files`."""
 
     def __init__(self, assignment: Assignment, listing: Listing, notebooks: list[Chosen]) -> None:
         self.own = [p for each in notebooks for p in each.rebuilt.cells if p.students_own]
@@ -22,14 +20,21 @@ class Upload:
         self.modules = [path.read_text("latin-1") for path in asked if path.suffix == ".py"]
         graded = [listing.files[each.name] for each in notebooks if not each.failure]
         known = {fingerprint(b""), *assignment.given, *map(content, [*graded, *asked])}
-        files = without_stamps(listing.files).items()
-        self.other_files = [n for n, path in files if content(path) not in known] + listing.left_out
-        earlier = set(assignment.given) - set(map(content, assignment.public_files.values()))
-        data = [p for n, p in files if n.suffix != ".ipynb" and n.name != "questions.py"]
-        self.is_todays_version = (
-            all(each.rebuilt.is_todays for each in notebooks)
+        files = {name: content(path) for name, path in without_stamps(listing.files).items()}
+        self.other_files = [name for name in files if files[name] not in known] + listing.left_out
+        data = [name for name in files if name.suffix != ".ipynb" and name.name != "questions.py"]
+        self.data = {files[name] for name in data if listing.files[name] not in asked}
+        self.assignment, self.notebooks = assignment, notebooks
+
+    @cached_property
+    def is_todays_version(self) -> bool:
+        """Whether no cell and no data file has been corrected since the student fetched it."""
+        assignment = self.assignment
+        released = self.data.intersection(assignment.given)
+        return (
+            all(each.rebuilt.is_todays for each in self.notebooks)
             and all(p.cell.edition == assignment.edition for p in self.own if p.slot)
-            and earlier.isdisjoint(map(content, set(data) - set(asked)))
+            and (not released or released <= set(map(content, assignment.public_files.values())))
         )
 
     def may_hold_an_answer(self, blank: Placed) -> bool:

@@ -74,6 +74,7 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         assert row["to_do"] == asked.get(who.partition("-")[0], "") + "mark why", who
     assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
     assert rows["both-as-a-fraction"]["notes"].startswith("t1: something else that the student")
+    assert "t2: each part of the right value" in rows["both-without-brackets"]["notes"]
     assert rows["both-not-tried"]["notes"].startswith("t1, t2: the notebook has more code than")
 
 
