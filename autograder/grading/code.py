@@ -16,6 +16,7 @@ _INLINE = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.Generator
 _COLLECTION = ast.Dict | ast.List | ast.Set | ast.Tuple
 _VALUE = _INLINE | _COLLECTION | ast.Call | ast.BinOp | ast.Compare | ast.IfExp | ast.Subscript
 _WORK = _BLOCK | ast.Assign | ast.AugAssign | ast.Return | ast.Yield
+_PASSING_ON = {"print", "return", "yield", "pass"}
 
 
 @lru_cache(5_000)
@@ -87,11 +88,13 @@ def functions_in(source: str) -> set[str]:
 
 
 def formulas_in(source: str) -> set[str]:
-    """The functions that keep a value to themselves, or need an input to return one."""
-    defined = [each for each in statements(source) if isinstance(each, ast.FunctionDef)]
-    returning = {f.name for f in defined if f.args.args and "return " in ast.unparse(f)}
-    others = {f.name for f in defined if " = " not in ast.unparse(f)} - returning
-    return functions_in(source) - others
+    """The functions that do more than print or pass on what they are given."""
+    passing_on = set()
+    for function in (each for each in statements(source) if isinstance(each, ast.FunctionDef)):
+        parts = re.findall(r"\w+|[^\s(),]", " ".join(map(ast.unparse, function.body)))
+        if set(parts) <= _PASSING_ON | {each.arg for each in function.args.args}:
+            passing_on.add(function.name)
+    return functions_in(source) - passing_on
 
 
 @lru_cache(5_000)

@@ -17,6 +17,7 @@ from autograder.grading.code import (
     free_names,
     functions_in,
     names_written,
+    own_names,
     statements,
     values_in,
     values_said,
@@ -25,6 +26,7 @@ from autograder.grading.code import (
 from autograder.grading.needs import Needs
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
+from autograder.sandbox.cells import NOTHING
 from autograder.sandbox.stand_ins import Choices, Reading
 
 MOST_READINGS = 400  # of one test's functions
@@ -80,29 +82,31 @@ class SecondRun:
         in_use = set[str]().union(*(needs.in_use for needs in lost))
         for placed in self.all_own:
             if placed.cell.kind == "code" and placed not in self.notebook:
-                self.cells.append(_added("\n".join(self._keeping(placed.cell.source, set()))))
+                self.cells.append(_added("\n".join(self._keeping(placed.cell.source, set(), []))))
         for number, placed in enumerate(self.notebook):
             if placed.students_own and placed.cell.kind == "code":
                 is_an_answer = placed.slot or number in needed
-                lines = self._keeping(placed.cell.source, in_use if is_an_answer else set())
+                made = self.graded.shown.get(number, NOTHING).functions
+                lines = self._keeping(placed.cell.source, in_use if is_an_answer else set(), made)
                 self.cells.append(replace(placed, cell=Cell("code", "\n".join(lines))))
             elif not parse_check(placed.model.source):
                 self.cells.append(_in_full(placed))
 
-    def _keeping(self, source: str, used: set[str]) -> Iterator[str]:
+    def _keeping(self, source: str, used: set[str], made: list[str]) -> Iterator[str]:
+        functions = functions_in(source) | own_names(source).intersection(made)
         for statement in statements(source, STRAYS):
             text, written = ast.unparse(statement), names_written(statement)
             yield self._keep(Thing(text)) if isinstance(statement, ast.Expr) else text
             for name in sorted(written):
-                yield self._keep(Thing(name, name in functions_in(source), name not in used))
+                yield self._keep(Thing(name, name in functions, name not in used))
             for value in values_in(statement) if written.isdisjoint(used) else ():
-                if value.startswith(("lambda", "Job(")):
+                if functions_in(f"nameless = {value}"):
                     yield self._keep(Thing(value, is_function=True))
                 else:
                     self.spare_values.append(value)
 
     def _keep_other_values(self) -> None:
-        """The parts of spare code, what is said or shown, and what functions give with no input."""
+        """The parts of spare code, and what is said or shown."""
         shown = [
             cell.text for n, cell in self.graded.shown.items() if self.notebook[n].students_own
         ]
@@ -110,9 +114,7 @@ class SecondRun:
         said = [text for text in dict.fromkeys(shown) if len(text) <= _SHORT]
         said += [line for placed in self.all_own for line in sorted(placed.prose)]
         self.cells.append(_added(f"_stand_ins.note_the_words({list(map(without_lists, said))})"))
-        functions = [thing.text for thing in self.things if thing.is_function]
-        calls = [f"{each}()" for each in functions if each.isidentifier()]
-        self._keep_each(self.spare_values + [v for text in said for v in values_said(text)] + calls)
+        self._keep_each(self.spare_values + [v for text in said for v in values_said(text)])
 
     def _give_the_data_afresh(self, needs: Needs) -> None:
         """The student may have sorted it or changed it before they ran their spare code."""
@@ -165,8 +167,9 @@ class SecondRun:
 
     def _choices(self, needs: Needs, names: set[str]) -> Choices:
         """Each name's own versions, the last first. Then all else that this answer does not use."""
-        misnamed = set() if needs.is_a_check else needs.tasks - needs.names - self.proved
-        taken = {*needs.used, *needs.tasks, REWORDED} - misnamed
+        misnamed = needs.tasks - needs.names - self.proved
+        taken = needs.in_use if needs.is_a_check else {*needs.used, *needs.tasks} - misnamed
+        taken = taken | {REWORDED}
         others = {n: t for n, t in enumerate(self.things) if t.is_spare or t.text not in taken}
         choices = {}
         for name in sorted(names):

@@ -24,6 +24,7 @@ from traitlets.config import Config
 import autograder
 from autograder.sandbox.answer import bundle
 from autograder.sandbox.protocol import Failure, describe
+from minimr import Job
 from minimr.runtime.results import Shown
 
 # What comes of running one cell.
@@ -51,7 +52,8 @@ class CellResult(NamedTuple):
 
     `complaints` is what it wrote to standard error, but for what the student's own functions
     wrote. `number` is its last line's value, if that is a number. `bound` has the names that it
-    gave a new value, and `undefined` those that it used and that had none.
+    gave a new value, and `functions` those of them that hold a function or a job. `undefined` has
+    the names that it used and that had no value.
     """
 
     failures: list[Failure]
@@ -60,6 +62,7 @@ class CellResult(NamedTuple):
     displays: list[Display]
     number: float | None
     bound: list[str]
+    functions: list[str]
     undefined: list[str]
 
     @property
@@ -74,7 +77,7 @@ class CellResult(NamedTuple):
         return self.failures + [Failure(found[1], found[0]) for found in written]
 
 
-NOTHING = CellResult([], "", "", [], None, [], [])
+NOTHING = CellResult([], "", "", [], None, [], [], [])
 
 
 # The requests that run a notebook: a cell at a time, and then its functions as a bundle.
@@ -196,13 +199,15 @@ class NotebookShell(InteractiveShell):
         outcome = self.run_cell(source, store_history=True)
         error = outcome.error_before_exec or outcome.error_in_exec
         errors = self.errors or ([error] if error else [])
+        bound = {n: v for n, v in self.user_ns.items() if before.get(n, before) is not v}
         return CellResult(
             [describe(error) for error in errors[:20]],
             self.printed.take(),
             self.complaints.take(),
             self.displays,
             _as_number(self.last_value),
-            [name for name, value in self.user_ns.items() if before.get(name, before) is not value],
+            list(bound),
+            [name for name, value in bound.items() if callable(value) or isinstance(value, Job)],
             [error.name for error in errors if isinstance(error, NameError) and error.name],
         )
 

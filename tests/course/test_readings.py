@@ -47,10 +47,10 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         "t2-one-by-one": "for kind in range(101):\n    if kind in rows: print('Kind', kind)",
         "t2-from-changed-data": "rows.append(5)\nmine = sorted(set(rows))",
         "t2-line-by-line": "for kind in sorted(set(rows)):\n    print(kind)",
-        "t2-shown-by-a-function": "def show(xs): print('Kinds:', sorted(set(xs)))\nshow(rows)",
+        "both-shown-by-a-function": "def show(xs): print('Kinds:', sorted(set(xs)))\nshow(rows)",
         "sure": "print({'sum': sum(rows)}, rows)\nfor row in rows[:3]:\n    print(row)",
         "both-remark": "# 14,2 ٣",
-        "both-not-tried": "def spin():\n    while True: pass",
+        "both-not-tried": "if not rows:\n    print(any(0 for _ in range(10**12)))",
     }
     for who, source in scratch.items():
         course.submit(
@@ -157,10 +157,10 @@ def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
-    cells = [answer("a", "evens = [2]"), graded("t", "assert evens == [2]")]
+    cells = [answer("a", "def evens(): return [2]"), graded("t", "assert evens() == [2]")]
     course = Course.ordinary(tmp_path, cells)
     course.press("generate_assignment")
-    source = "def fill(xs): xs.append(1)\nevens = []\nfill(evens)"
+    source = "def fill(xs): xs.append(1)\nfound = []\nfill(found)\ndef evens(): return found"
     for who, number in (("mended", 2), ("wrong", 3)):
         spare = f"def fill_again(xs): xs.append({number})"
         course.submit(who, course.notebook().write("a", source).add(spare))
@@ -219,7 +219,7 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "second-helper": (with_a_helper, None, "def make2(): return 1"),
         "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
     }
-    sure = {"wrong": (with_a_helper, "top = [min(rows)]\nprint(top)", "def spare(): return 5")}
+    sure = {"wrong": (with_a_helper, "top = [min(rows)]\nprint(top)", "def spare(x): return x")}
     doubtful["method-twice"] = (in_a_class.format("    def make(self): return 3"), None, "")
     for who, (one, top, scratch) in (doubtful | sure).items():
         work = course.notebook()
@@ -244,7 +244,10 @@ def test_a_job_under_another_name_is_looked_at(tmp_path):
     }
     for who, source in changes.items():
         course.submit(who, course.notebook().change("takings-answer", second, source))
-    assert course.standing() == dict.fromkeys(changes, "review") | {"wrong": "graded"}
+    stub = course.notebook(solved=False).cell("triangles-answer")["source"]
+    course.submit("blank", course.notebook().write("triangles-answer", stub))
+    sure = dict.fromkeys(["wrong", "blank"], "graded")
+    assert course.standing() == dict.fromkeys(changes, "review") | sure
 
 
 def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(tmp_path):
@@ -275,6 +278,13 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "hides-an-import": ("low", right, "def floor(x): return 0"),
         "commented-value": ("total", "total = 0\n# total = sum(rows)", ""),
         "never-called": ("total", "total = 0", "def work(): return sum(rows)"),
+        "would-print-it": ("total", "total = 0", "def work(xs): print(sum(xs))"),
+        "made-by-a-call": (
+            "low",
+            wrong,
+            "import functools\nmine = functools.partial(min, key=abs)",
+        ),
+        "another-name-for-it": ("low", wrong, "lowest = min"),
         "reused": ("total", "total = 0", "x = sum(rows)\nx = 2"),
         "own-example": ("total", "rows = [1]\ntotal = sum(rows)", ""),
         "commented-sum": ("total", "total = 0\n# sum(rows)", ""),
