@@ -148,7 +148,9 @@ class _Loss:
             if cell.was_text or is_added_text or has_a_picture:
                 yield _quoting(cell.source, "the student added text or a picture")
             inner = inner_functions(cell.source) if cell.kind == "code" else set()
-            if names := (inner & self.needs.asked) if placed.role == Role.ANSWER else inner:
+            is_its_cell = placed.role == Role.ANSWER and placed in self.needs.cells.values()
+            expected = inner if is_its_cell else inner_functions(placed.model.source)
+            if names := inner - (expected - self.needs.asked):
                 yield _about(names, "a function inside other code could be the answer")
             if has_methods and (names := set(re.findall(r"(?m)^def (\w+)\(self\b", cell.source))):
                 yield _about(names, "a method is written outside its class")
@@ -239,8 +241,10 @@ class _Loss:
         needs = self.needs
         blanks = list(filter(_is_unanswered, needs.cells.values()))
         for placed in self.upload.own:
-            if placed in blanks or (blanks and needs.is_typed_in):
-                yield from sorted(placed.prose) if placed.slot else [placed.cell.source]
+            if blanks and needs.is_typed_in and (placed in blanks or not placed.slot):
+                yield placed.cell.source  # even what is left after deleting could be a choice
+            elif placed in blanks or (blanks and needs.is_typed_in):
+                yield from sorted(placed.prose)
             elif needs.values:
                 yield from (x for x in sorted(placed.prose) if _could_say(needs.values, x, placed))
 

@@ -87,6 +87,7 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "false": (wrong, "# Answer: False"),
         "no": (wrong, "# No."),
         "in-a-string": ("is_odd = 'It is even'", ""),
+        "touched-and-blank": ("# YOUR CODE HERE", ""),
         "in-a-comment": ("is_odd = None  # it is even", ""),
         "in-one-word": (f"{wrong} #even", ""),
         "below-a-blank": (blank, "# even"),
@@ -100,7 +101,8 @@ def test_a_value_that_is_only_typed_in_may_be_given_in_other_words(tmp_path):
         "a-line-of-its-own": (f"{wrong}\nanswer = 'even'", ""),
         "a-cell-of-its-own": (blank, "0"),
     }
-    sure = {"wrong": (f"{wrong}\nprint(is_odd)", "print('Odd:', is_odd)"), "blank": (blank, "")}
+    sure = {"wrong": (f"{wrong}\nprint(is_odd)", "print('Odd:', is_odd)")}
+    sure["blank"] = course.notebook(solved=False).cell("a")["source"], ""
     for who, (source, scratch) in (doubtful | sure).items():
         course.submit(who, course.notebook().write("a", source).add(scratch))
     printed = course.notebook().write("a", wrong)
@@ -318,6 +320,10 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     course.submit("code-in-the-essay", in_an_essay)
     in_a_comment = "total = sum(rows)\n# def mine(xs):\n#     return min(xs)"
     course.submit("in-another", course.notebook().write("low", wrong).write("total", in_a_comment))
+    inside = (
+        "def add(xs):\n    def least(xs): return min(xs)\n    return sum(xs)\ntotal = add(rows)"
+    )
+    course.submit("inside-another", course.notebook().write("low", wrong).write("total", inside))
     course.submit("in-the-essay", course.notebook().write("total", "total = 0").write("why", "74."))
     remarks = {
         "corrected-elsewhere": ("low", wrong, "total", "total = 74  # Above: return min(xs)"),
@@ -341,6 +347,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "seen-split",
         "code-in-the-essay",
         "in-another",
+        "inside-another",
         "in-the-essay",
         "seen-stray-line",
         "typo-elsewhere",
