@@ -227,15 +227,19 @@ def replace_list(
     write_whole(course.downloads(place) / f"{name}.csv", data)
 
 
-def put_aside(course: Course, place: str, paths: list[Path], say: Callable[[str], None]) -> None:
-    """Move files and folders of the course to a new folder under `replaced/`."""
+def put_aside(
+    course: Course, place: str, paths: list[Path], say: Callable[[str], None]
+) -> list[Path]:
+    """Move files and folders to a new folder under `replaced/`. Returns their new places."""
     replaced = course.downloads(place).with_name("replaced")
     folder = next(replaced / str(n) for n in count(1) if not (replaced / str(n)).exists())
+    moved = []
     for path in paths:
         target = folder.joinpath(*path.parts[-2:])
         while target.exists():
             target = target.with_stem(f"{target.stem} again")
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, target)
+        moved.append(Path(shutil.move(path, target)))
     if paths:
         say(f"What this replaces is kept in {folder}.")
+    return moved

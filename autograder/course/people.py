@@ -31,6 +31,7 @@ class People:
         self.downloads = Downloads(course, gradebook, self.store)
         self.students = {student.id: student for student in gradebook.students}
         named = [s for i, s in self.students.items() if s.lms_user_id and not i.startswith("anon_")]
+        named.sort(key=lambda s: s.id.endswith(f"_{s.lms_user_id}"))  # so that id keeps its work
         self.canvas_users = {student.lms_user_id: student for student in named}
         self.folders = set(course.folders_in("submitted", "*"))
         self.listed: set[str] = set()
@@ -83,11 +84,10 @@ class People:
         return ids
 
     def _collected(self, assignment: str) -> dict[str, str]:
-        """The ids under which Moodle's participants were collected."""
-        receipts = self.downloads.receipts(assignment).items()
-        return {
-            each.number: who for who, each in receipts if each.system == "Moodle" and each.files
-        }
+        """The ids under which Moodle's participants were last collected."""
+        receipts = self.downloads.receipts(assignment)
+        ids = sorted(receipts, key=lambda who: bool(receipts[who].files))
+        return {receipts[who].number: who for who in ids if receipts[who].system == "Moodle"}
 
     def _student(self, student_id: str) -> Any:
         if student_id not in self.students:
@@ -116,6 +116,8 @@ class People:
     def _from_canvas(self, number: str, row: Row) -> str:
         name, login = name_in(row), row.get("sis login id", "")
         student = self._canvas_user(number, re.sub(r"\W", "", composed(name)), login)
+        if login in self.students:  # who is this person too, if their work came before the roster
+            self.students[login].lms_user_id = self.students[login].lms_user_id or number
         last, _, first = name.partition(", ")
         self._name(student, first, last)
         student.email = student.email or (login if "@" in login else None)

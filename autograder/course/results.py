@@ -104,8 +104,8 @@ class Results:
         self.numbers = {who: n for n, who in self.people.participants[name].items()}
         anonymous = [self.people.students.get(i) for i in self.handed_in if i.startswith("anon_")]
         self.has_anonymous_work = any(each and not each.lms_user_id for each in anonymous)
-        taken_back = {who for who, each in self.receipts.items() if not each.files} - self.handed_in
-        taken_back |= self.emptied
+        self.downloaded = {who for who, each in self.receipts.items() if each.files}
+        taken_back = (self.receipts.keys() - self.handed_in) | self.emptied
         entries = {each.student_id: each for each in self.assignment.submissions}
         self.submissions = {who: each for who, each in entries.items() if who not in taken_back}
         self.obstacle: str = self.store.get("obstacle", name, "") or ""
@@ -131,7 +131,7 @@ class Results:
 
     def everyone(self) -> list[Result]:
         """A result for each person, and for each downloaded file that is nobody's."""
-        with_work = self.handed_in | self.emptied | set(self.submissions)
+        with_work = self.handed_in | self.emptied | self.downloaded | set(self.submissions)
         results = self.of(self.people.one_id_each(self.name, with_work))
         for file, cause in (self.store.get("unclaimed", self.name) or {}).items():
             results.append(Result(Student(id=file)))
@@ -192,7 +192,7 @@ class Results:
         stamp = str(read_timestamp(self.folder("submitted", student)))
         is_as_downloaded = receipt and receipt.files and stamp in ("None", receipt.stamp)
         downloads, number = self.people.downloads, self.numbers.get(student, "")
-        if self.uncollected:
+        if self.uncollected or (student in self.downloaded and not has_work):
             note = "the download or the class list has not been collected"
             to_do = f"run nbgrader zip_collect {self.name} --force"
             result.add("ungraded" if has_work else status, note, to_do)

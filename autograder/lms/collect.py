@@ -1,6 +1,7 @@
 """Collecting an assignment's one download from Canvas or Moodle into `submitted/`."""
 
 import math
+import os
 import tempfile
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field, replace
@@ -17,7 +18,9 @@ from autograder.grading.files import (
     Files,
     copy_files,
     digest,
+    fingerprint,
     instructors_files,
+    is_empty,
     read_timestamp,
     without_stamps,
 )
@@ -118,7 +121,8 @@ class _Collection:
         self.course, self.gradebook, self.assignment, self.say = course, gradebook, assignment, say
         self.people = People(course, gradebook)
         self.downloads, self.store = self.people.downloads, self.people.store
-        self.earlier = {who: r for who, r in self.downloads.receipts(assignment).items() if r.files}
+        self.known = self.downloads.receipts(assignment)  # with those whose work has gone
+        self.earlier = {who: receipt for who, receipt in self.known.items() if receipt.files}
         self.sheet = self.downloads.worksheet(assignment)
         self.state = self.downloads.state(assignment)
         self.unclaimed: dict[str, str] = {}
@@ -139,10 +143,10 @@ class _Collection:
         for who in new:  # in case this is interrupted
             self._keep(who, replace(receipts[who], fingerprint=""))
         self.gradebook.db.commit()
-        folders = [self._folder(who) for who in [*replaced, *gone] if self._folder(who).exists()]
-        put_aside(self.course, self.assignment, folders, self.say)
+        self._put_aside([who for who in [*replaced, *gone] if self._folder(who).exists()])
         for who in new:
-            copy_files(without_stamps(work[who][1].files), self._folder(who))
+            files = self._as_it_was_left(who, receipts[who]) or without_stamps(work[who][1].files)
+            copy_files(files, self._folder(who))
         for who, receipt in (receipts | gone).items():
             self._keep(who, receipt)
         dues = [each.duedate for each in self.gradebook.assignments if each.name == self.assignment]
@@ -159,6 +163,27 @@ class _Collection:
             self.course.log.warning("Not collected: %s: %s", file, why)
         if not self.sheet and any(receipt.system == "Moodle" for receipt in receipts.values()):
             self.say("Add Moodle's grading worksheet, which says who is who, and who was late.")
+
+    def _put_aside(self, students: list[str]) -> None:
+        """Note where each upload goes, since this may be the wrong download."""
+        places = put_aside(
+            self.course, self.assignment, list(map(self._folder, students)), self.say
+        )
+        for who, place in zip(students, places, strict=True):
+            if who in self.earlier:
+                path = Path(os.path.relpath(place, self.course.root)).as_posix()
+                self.store.put(*self._key(who, self.earlier[who]), value=path)
+        self.gradebook.db.commit()
+
+    def _as_it_was_left(self, student: str, receipt: Receipt) -> Files:
+        """The folder of an upload that has been here before, with what the instructor put right."""
+        place = self.store.get(*self._key(student, receipt))
+        self.store.put(*self._key(student, receipt), value=None)
+        return instructors_files(self.course.root / place, ()) if place else {}
+
+    def _key(self, student: str, receipt: Receipt) -> tuple[str, ...]:
+        upload = fingerprint([receipt.fingerprint, receipt.files, receipt.agreed])
+        return "put aside", self.assignment, student, upload
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, tuple[str, Upload]]:
         """Each student's number in Canvas or Moodle, and their upload."""
@@ -189,29 +214,29 @@ class _Collection:
         return {student.lms_user_id: student.id for student in students}
 
     def _receipt(self, student: str, number: str, upload: Upload) -> Receipt:
-        fingerprint = digest(without_stamps(upload.files))  # a student must not say when it came
+        work = digest(without_stamps(upload.files))  # a student must not say when it came
         names = list(dict.fromkeys(label.downloaded for label in upload.labels))
         is_late, system = any(label.late for label in upload.labels), upload.labels[0].system
-        earlier = self.earlier.get(student)
+        earlier = self.known.get(student)
         then = earlier.agreed if earlier and earlier.number == number else []
         now = then
         if self.sheet and number in self.sheet.people:
-            now = [fingerprint, *self.sheet.handing_in(number)]
-        if then and self._only_one_changed(then, now):
-            return Receipt(system, number, is_late, names, fingerprint, then, self._stamp(student))
-        return Receipt(system, number, is_late, names, fingerprint, now)
+            now = [work, *self.sheet.handing_in(number)]
+        if then and self._only_one_changed(student, then, now):
+            return Receipt(system, number, is_late, names, work, then, self._stamp(student))
+        return Receipt(system, number, is_late, names, work, now)
 
-    def _only_one_changed(self, then: list[Any], now: list[Any]) -> bool:
+    def _only_one_changed(self, student: str, then: list[Any], now: list[Any]) -> bool:
         """A new upload changes its row of the worksheet, and a new row needs a new download."""
         (old_work, *old_row), (work, *row) = then, now
         if work != old_work:
             return row == old_row
-        return row[0] != old_row[0] and not self.came_together
+        return row[0] != old_row[0] and not (self.came_together and student in self.earlier)
 
     def _stamp(self, student: str) -> str:
         """The student's timestamp, as it was when the download or the worksheet last changed."""
         if self.store.get("collected", self.assignment) == self.state:
-            return self.earlier[student].stamp
+            return self.known[student].stamp
         return str(read_timestamp(self._folder(student)))
 
     def _keep(self, student: str, receipt: Receipt) -> None:
@@ -222,5 +247,6 @@ class _Collection:
 
     def _is_there(self, student: str, receipt: Receipt) -> bool:
         """An upload that is there is not copied again, so what the instructor put right stays."""
-        is_known = student in self.earlier and self._folder(student).exists()
+        folder = self._folder(student)
+        is_known = student in self.earlier and folder.exists() and not is_empty(folder)
         return is_known and self.earlier[student].fingerprint == receipt.fingerprint

@@ -53,6 +53,52 @@ def test_a_new_download_replaces_the_old_says_whose_work_changes_and_keeps_it(co
     assert kept == {zipped(first), b"by email", course.wrong.encode(), course.right.encode()}
 
 
+def test_the_wrong_download_and_then_the_right_one_change_nothing(course):
+    right, wrong = {"ada_101_1_hw.ipynb": course.wrong}, {"ada_101_2_hw.pdf": "%PDF"}
+    collect(course, right)
+    course.submit("ada_101", course.right.encode())
+    for other in (wrong, {"bob_102_3_hw.pdf": "%PDF"}):
+        collect(course, other)
+        collect(course, right)
+        assert course.standing() == {"ada_101": 5}
+
+
+def test_a_wrong_download_does_not_make_moodles_old_worksheet_agree_with_new_work(course):
+    eves = {"Eve_21_assignsubmission_file/hw.ipynb": ""}
+    collect(course, {ADAS: course.wrong}, worksheet(ADA, came="Monday"))
+    for work, came in ((course.right, "Monday"), (course.wrong, "Friday")):
+        collect(course, eves)
+        collect(course, {ADAS: work}, worksheet(ADA, came=came))
+        assert course.standing() == {"ada_7": "review"}
+
+
+def test_an_id_outlasts_another_assignments_download_and_worksheet(course):
+    others = {"Ada_17_assignsubmission_file/hw.ipynb": ""}
+    collect(course, {ADAS: course.right}, worksheet(ADA))
+    collect(course, others)
+    collect(course, others, worksheet((17, *ADA[1:])))
+    collect(course, {ADAS: course.right}, worksheet(ADA))
+    assert course.standing() == {"ada_7": 5}
+
+
+def test_a_student_of_ones_own_is_one_person_with_the_work_that_came_before_the_roster(course):
+    with course.gradebook() as book:
+        book.add_student("lovelace", last_name="Lovelace")
+    for class_list in (None, *[roster((101, "lovelace"))] * 2):
+        collect(course, {"ada_101_1_hw.ipynb": course.right}, class_list)
+    assert course.standing() == {"ada_101": 5}
+
+
+@pytest.mark.parametrize("is_removed", [False, True], ids=["emptied", "removed"])
+def test_nobody_whose_work_is_in_the_download_is_missing_for_good(course, is_removed):
+    collect(course, {"ada_101_1_hw.ipynb": course.right})
+    (notebook := course.output("submitted", "ada_101", ".ipynb")).unlink()
+    if is_removed:
+        notebook.parent.rmdir()
+    assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
+    assert course.standing() == {"ada_101": 5}
+
+
 def test_a_download_that_safari_unzipped_is_collected_and_may_be_named_where_it_lies(course):
     zipfile.ZipFile(io.BytesIO(zipped({ADAS: course.right}))).extractall(course.archive / "new")
     (course.archive / "new" / ".DS_Store").touch()
