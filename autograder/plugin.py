@@ -29,6 +29,7 @@ from autograder.grading.files import instructors_files
 from autograder.grading.maths import with_mathml
 from autograder.grading.submission import cores
 from autograder.lms.collect import collect
+from autograder.lms.exchange import Uploads, collect_once
 from autograder.lms.unzipping import unpack
 from autograder.sandbox.confinement import Confinement, best_confinement
 from minimr.runtime.errors import InputError
@@ -105,11 +106,12 @@ class Collect(ExchangeCollect):
     """Makes `nbgrader collect` follow no link, which could lead to a solution or a classmate."""
 
     def copy_files(self) -> None:
-        with (
-            _in_one_sentence(self.log, ExchangeError("See the log.")),
-            upgraded(Course(self)).locked(),
-        ):
-            super().copy_files()
+        with _in_one_sentence(self.log, ExchangeError("See the log.")):
+            collect_once(upgraded(Course(self)), self.src_records, self.update, self._copy)
+
+    def _copy(self, uploads: Uploads) -> None:
+        self.src_records: Uploads = uploads
+        super().copy_files()
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         wanted = self.coursedir

@@ -103,6 +103,7 @@ def _canvas(download: Path, path: str) -> list[Label]:
 # What is in `downloaded/` now, and what was collected from it.
 
 ROSTERS = "rosters"  # stands where an assignment's name would, for the course's Canvas roster
+HELD = "held"  # is noted in place of an upload in the exchange that may be older than the work here
 
 
 @dataclass(frozen=True)

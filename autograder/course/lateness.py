@@ -69,10 +69,19 @@ class LatePolicy:
             return Lateness({}, draft)
         note, most = f"{receipt.system} marks it late", self._penalties(submission, _A_YEAR)
         least = self._penalties(submission, 1)
-        if deadline_moved:
+        if deadline_moved or self._may_have_anothers_extension(submission, receipt):
             note, least = f"{note}, but its deadline here may be later", dict.fromkeys(most, 0.0)
         to_do = "write the time that it came in its timestamp.txt, and regrade"
         return Lateness(least, note, to_do if least != most else "")
+
+    def _may_have_anothers_extension(self, submission: Any, receipt: Receipt) -> bool:
+        """Whether one was given under an id that is not known to be somebody else's."""
+        people = self.people
+        known = set(people.participants[submission.name].values())
+        if receipt.system == "Canvas" and submission.student.lms_user_id:  # so it is not anonymous
+            known = {who for who, student in people.students.items() if student.lms_user_id}
+        waiting = people.store.under("extension", submission.name)
+        return any(known.isdisjoint(people.ids_of(who)) for who in waiting)
 
     def _penalties(self, submission: Any, seconds: float) -> dict[str, float]:
         penalties = {}

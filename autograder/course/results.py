@@ -14,6 +14,7 @@ from nbgrader.api import Grade, Student
 from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, find_assignment
 from autograder.course.decisions import Decision
+from autograder.course.downloads import HELD
 from autograder.course.lateness import LatePolicy, in_words, points_of
 from autograder.course.people import People
 from autograder.grading.files import digest, is_empty, read_timestamp, students_files
@@ -166,6 +167,8 @@ class Results:
         if result.extension:
             result.add("missing", f"it has an extension of {in_words(result.extension)}")
         self._add_downloads(result, student in self.handed_in)
+        if student in self.handed_in:
+            self._add_other_work(result, folder)
         if submission:
             if self.edited:
                 to_do = f"run nbgrader generate_assignment {self.name} --force"
@@ -204,6 +207,18 @@ class Results:
             result.add(status, f"Moodle's worksheet {said}", to_do)
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
+
+    def _add_other_work(self, result: Result, folder: Path) -> None:
+        """Only a person can say which of two uploads counts."""
+        student = result.student.id
+        if self.store.get("exchange", self.name, student) == HELD and not read_timestamp(folder):
+            to_do = "write when this came in its timestamp.txt, and run nbgrader collect again"
+            result.add("review", "the exchange has other work of theirs", to_do)
+        ids = self.people.ids_of(student) if self.people.downloads.lists or self.downloaded else []
+        if len(ids := sorted(self.handed_in.intersection(ids))) > 1:
+            kept = max(ids, key=self.downloaded.__contains__)
+            to_do = f"keep the work that counts under {kept}, and empty the other folder"
+            result.add("review", f"{' and '.join(ids)} are one person", to_do)
 
     def _add_notebook(self, result: Result, notebook: Any, upload: str | None) -> None:
         folder = self.folder("autograded", result.student.id)

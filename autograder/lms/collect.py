@@ -147,16 +147,22 @@ class _Collection:
         for who in new:
             files = self._as_it_was_left(who, receipts[who]) or without_stamps(work[who][1].files)
             copy_files(files, self._folder(who))
+        for who in gone:
+            if files := self._as_it_was_left(who, None):
+                copy_files(files, self._folder(who))
         for who, receipt in (receipts | gone).items():
             self._keep(who, receipt)
-        dues = [each.duedate for each in self.gradebook.assignments if each.name == self.assignment]
-        self.store.put("due", self.assignment, value=str(dues[0]) if any(dues) else None)
+        self._note_the_due_date()
         self.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
         self.store.put("collected", self.assignment, value=self.state)
         self.gradebook.db.commit()
 
         self.say(f"{len(work)} submissions, of which {len(new) - len(replaced)} are new.")
-        for what, students in (("has changed", replaced), ("is gone", sorted(gone))):
+        back = [who for who in sorted(gone) if self._folder(who).exists()]
+        for what, students in (
+            ("has changed", replaced + back),
+            ("is gone", sorted({*gone} - {*back})),
+        ):
             if students:
                 self.say(f"These students' work {what}: {', '.join(students)}.")
         for file, why in self.unclaimed.items():
@@ -164,25 +170,33 @@ class _Collection:
         if not self.sheet and any(receipt.system == "Moodle" for receipt in receipts.values()):
             self.say("Add Moodle's grading worksheet, which says who is who, and who was late.")
 
+    def _note_the_due_date(self) -> None:
+        """It is the one that held when the file that says who was late was first collected."""
+        key = "due", self.assignment, fingerprint(self.sheet.rows if self.sheet else self.state[0])
+        dues = [each.duedate for each in self.gradebook.assignments if each.name == self.assignment]
+        due = self.store.get(*key) or (str(dues[0]) if any(dues) else None)
+        self.store.put(*key, value=due)
+        self.store.put("due", self.assignment, value=due)
+
     def _put_aside(self, students: list[str]) -> None:
         """Note where each upload goes, since this may be the wrong download."""
         places = put_aside(
             self.course, self.assignment, list(map(self._folder, students)), self.say
         )
         for who, place in zip(students, places, strict=True):
-            if who in self.earlier:
-                path = Path(os.path.relpath(place, self.course.root)).as_posix()
-                self.store.put(*self._key(who, self.earlier[who]), value=path)
+            path = Path(os.path.relpath(place, self.course.root)).as_posix()
+            self.store.put(*self._key(who, self.earlier.get(who)), value=path)
         self.gradebook.db.commit()
 
-    def _as_it_was_left(self, student: str, receipt: Receipt) -> Files:
+    def _as_it_was_left(self, student: str, receipt: Receipt | None) -> Files:
         """The folder of an upload that has been here before, with what the instructor put right."""
         place = self.store.get(*self._key(student, receipt))
         self.store.put(*self._key(student, receipt), value=None)
         return instructors_files(self.course.root / place, ()) if place else {}
 
-    def _key(self, student: str, receipt: Receipt) -> tuple[str, ...]:
-        upload = fingerprint([receipt.fingerprint, receipt.files, receipt.agreed])
+    def _key(self, student: str, receipt: Receipt | None) -> tuple[str, ...]:
+        """Work that came in another way than by a download has no receipt."""
+        upload = fingerprint(receipt and [receipt.fingerprint, receipt.files, receipt.agreed])
         return "put aside", self.assignment, student, upload
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, tuple[str, Upload]]:

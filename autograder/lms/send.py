@@ -73,11 +73,6 @@ def gather(course: Course, gradebook: Any, assignment: str, unfinished_too: bool
             batch.results[who.id] = result
         elif not number:
             batch.leave_out(result, f"it is not known who this is in {system}")
-        elif number in batch.results:
-            raise InputError(
-                f"{batch.results[number].student.id} and {who.id} are one person in {system}, and "
-                f"both have handed in {assignment}. Remove the submission that should not count."
-            )
         else:
             batch.results[number] = result
     return batch

@@ -63,6 +63,61 @@ def test_the_wrong_download_and_then_the_right_one_change_nothing(course):
         assert course.standing() == {"ada_101": 5}
 
 
+def test_work_that_came_by_email_comes_back_after_a_wrong_download(course):
+    course.submit("bob_102", course.right.encode())
+    collect(course, {"bob_102_3_hw.pdf": "%PDF"})
+    assert "has changed: bob_102." in collect(course, {"ada_101_1_hw.ipynb": course.wrong})
+    assert course.standing() == {"ada_101": 0, "bob_102": 5}
+
+
+def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(course):
+    def hand_in(who, day, work):
+        came = f"2027-01-0{day} 12:00:00.000000 UTC"
+        (folder := course.root / f"exchange/minimr/inbound/{who}+hw+{came}+x").mkdir(parents=True)
+        (folder / "hw.ipynb").write_text(work)
+        (folder / "timestamp.txt").write_text(came)
+
+    def after_collecting():
+        course.press("collect")
+        course.press("autograde", "*")
+        return {who: r["to_do"][:5] or r["score"] for who, r in course.quick_grades().items()}
+
+    hand_in("ada", 2, course.wrong)
+    hand_in("bob", 2, course.wrong)
+    course.submit("bob", course.right.encode())
+    assert after_collecting() == {"ada": "0.0", "bob": "write"}
+    course.submit("ada", course.right.encode())
+    course.submit("ada", b"2027-01-01 12:00 UTC", "timestamp.txt")
+    course.submit("bob", b"2027-01-03 12:00 UTC", "timestamp.txt")
+    assert after_collecting() == {"ada": "5.0", "bob": "5.0"}
+    hand_in("bob", 4, course.wrong)
+    assert after_collecting() == {"ada": "5.0", "bob": "0.0"}
+    (kept,) = course.root.glob("downloaded/hw/replaced/*/bob/hw/hw.ipynb")
+    assert kept.read_text() == course.right
+
+
+@pytest.mark.parametrize(
+    ("file", "class_list", "standing"),
+    [
+        ("LATE_anon_Ab3xY_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "review"),
+        ("ada_LATE_101_5001_hw.ipynb", None, "review"),
+        (ADAS, worksheet(ADA_IS_LATE), "review"),
+        ("ada_LATE_101_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "graded"),
+    ],
+    ids=["anonymous", "no roster", "no address", "somebody else's"],
+)
+def test_late_work_is_looked_at_if_an_extension_could_be_its_own(
+    course, file, class_list, standing
+):
+    course.configure(ZERO)
+    with course.gradebook() as book:
+        book.add_student("bob")
+    course.command("extend", "hw", "bob", "--days", 5)
+    collect(course, {file: course.right}, class_list)
+    course.standing()
+    assert {row["status"] for row in course.quick_grades().values()} == {standing, "missing"}
+
+
 def test_a_wrong_download_does_not_make_moodles_old_worksheet_agree_with_new_work(course):
     eves = {"Eve_21_assignsubmission_file/hw.ipynb": ""}
     collect(course, {ADAS: course.wrong}, worksheet(ADA, came="Monday"))
@@ -87,6 +142,10 @@ def test_a_student_of_ones_own_is_one_person_with_the_work_that_came_before_the_
     for class_list in (None, *[roster((101, "lovelace"))] * 2):
         collect(course, {"ada_101_1_hw.ipynb": course.right}, class_list)
     assert course.standing() == {"ada_101": 5}
+    by_email = course.submit("lovelace", course.wrong.encode())
+    assert course.standing() == {"ada_101": "review", "lovelace": "review"}
+    by_email.unlink()
+    assert course.standing() == {"ada_101": 5, "lovelace": 0}
 
 
 @pytest.mark.parametrize("is_removed", [False, True], ids=["emptied", "removed"])
@@ -209,6 +268,11 @@ def test_late_work_is_looked_at_when_the_deadline_has_moved_since_it_was_downloa
             course.standing()
         standings.append(course.quick_grades()["ada_101"]["status"])
     assert standings == ["graded", "review"]
+    assert course.standing() == {"ada_101": "review"}  # which collects the same download again
+    collect(
+        course, {"ada_LATE_101_5001_hw.ipynb": course.right, "bob_102_5002_hw.ipynb": course.right}
+    )
+    assert course.standing() == {"ada_101": 0, "bob_102": 5}
 
 
 @pytest.mark.parametrize(
