@@ -112,8 +112,7 @@ class Receipt:
 
     `number` is the Canvas user or the Moodle participant, and `files` are named as downloaded.
     `late` is what Canvas's name says. `agreed` has the fingerprint, and the `handing_in` from
-    Moodle's worksheet, as they were when the two last spoke of the same upload. Once they do
-    not, only another timestamp than the `stamp` of that moment is the instructor's word on it.
+    Moodle's worksheet, as they were when the two last spoke of the same upload.
     """
 
     system: str  # "Canvas" or "Moodle"
@@ -122,7 +121,6 @@ class Receipt:
     files: list[str]
     fingerprint: str
     agreed: list[Any] = field(default_factory=list)
-    stamp: str = "None"
 
 
 class Downloads:

@@ -191,9 +191,10 @@ class Results:
     def _add_downloads(self, result: Result, has_work: bool) -> None:
         """Whether there may be newer work than this. Someone with none stays `missing`."""
         student, status = result.student.id, "review" if has_work else "missing"
-        receipt = self.receipts.get(student) if has_work else None
+        receipt = self.receipts[student] if has_work and student in self.downloaded else None
         stamp = str(read_timestamp(self.folder("submitted", student)))
-        is_as_downloaded = receipt and receipt.files and stamp in ("None", receipt.stamp)
+        _, old_stamp = self.store.get("timestamp", self.name, student) or (None, None)
+        is_as_downloaded = stamp == old_stamp or (receipt and stamp == "None")
         downloads, number = self.people.downloads, self.numbers.get(student, "")
         if self.uncollected or (student in self.downloaded and not has_work):
             note = "the download or the class list has not been collected"

@@ -147,24 +147,22 @@ class _Collection:
         for who in new:
             files = self._as_it_was_left(who, receipts[who]) or without_stamps(work[who][1].files)
             copy_files(files, self._folder(who))
-        for who in gone:
-            if files := self._as_it_was_left(who, None):
-                copy_files(files, self._folder(who))
+        back = {who: files for who in gone if (files := self._as_it_was_left(who, None))}
+        for who, files in back.items():
+            copy_files(files, self._folder(who))
         for who, receipt in (receipts | gone).items():
             self._keep(who, receipt)
+        self._note_the_timestamps(receipts)
         self._note_the_due_date()
         self.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
         self.store.put("collected", self.assignment, value=self.state)
         self.gradebook.db.commit()
 
         self.say(f"{len(work)} submissions, of which {len(new) - len(replaced)} are new.")
-        back = [who for who in sorted(gone) if self._folder(who).exists()]
-        for what, students in (
-            ("has changed", replaced + back),
-            ("is gone", sorted({*gone} - {*back})),
-        ):
+        changes = {"has changed": {*replaced, *back}, "is gone": gone.keys() - back}
+        for what, students in changes.items():
             if students:
-                self.say(f"These students' work {what}: {', '.join(students)}.")
+                self.say(f"These students' work {what}: {', '.join(sorted(students))}.")
         for file, why in self.unclaimed.items():
             self.course.log.warning("Not collected: %s: %s", file, why)
         if not self.sheet and any(receipt.system == "Moodle" for receipt in receipts.values()):
@@ -180,9 +178,8 @@ class _Collection:
 
     def _put_aside(self, students: list[str]) -> None:
         """Note where each upload goes, since this may be the wrong download."""
-        places = put_aside(
-            self.course, self.assignment, list(map(self._folder, students)), self.say
-        )
+        folders = list(map(self._folder, students))
+        places = put_aside(self.course, self.assignment, folders, self.say)
         for who, place in zip(students, places, strict=True):
             path = Path(os.path.relpath(place, self.course.root)).as_posix()
             self.store.put(*self._key(who, self.earlier.get(who)), value=path)
@@ -236,9 +233,8 @@ class _Collection:
         now = then
         if self.sheet and number in self.sheet.people:
             now = [work, *self.sheet.handing_in(number)]
-        if then and self._only_one_changed(student, then, now):
-            return Receipt(system, number, is_late, names, work, then, self._stamp(student))
-        return Receipt(system, number, is_late, names, work, now)
+        is_apart = then and self._only_one_changed(student, then, now)
+        return Receipt(system, number, is_late, names, work, then if is_apart else now)
 
     def _only_one_changed(self, student: str, then: list[Any], now: list[Any]) -> bool:
         """A new upload changes its row of the worksheet, and a new row needs a new download."""
@@ -247,11 +243,14 @@ class _Collection:
             return row == old_row
         return row[0] != old_row[0] and not (self.came_together and student in self.earlier)
 
-    def _stamp(self, student: str) -> str:
-        """The student's timestamp, as it was when the download or the worksheet last changed."""
-        if self.store.get("collected", self.assignment) == self.state:
-            return self.known[student].stamp
-        return str(read_timestamp(self._folder(student)))
+    def _note_the_timestamps(self, receipts: dict[str, Receipt]) -> None:
+        """A timestamp that is older than a student's upload or row says nothing about those."""
+        for number, who in self.people.participants[self.assignment].items():
+            row = self.sheet and self.sheet.handing_in(number)
+            now = [row, who in receipts and receipts[who].fingerprint]
+            if (self.store.get("timestamp", self.assignment, who) or [None])[0] != now:
+                stamp = str(read_timestamp(self._folder(who)))
+                self.store.put("timestamp", self.assignment, who, value=[now, stamp])
 
     def _keep(self, student: str, receipt: Receipt) -> None:
         self.store.put("receipt", self.assignment, student, value=asdict(receipt))

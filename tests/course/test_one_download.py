@@ -257,6 +257,21 @@ def test_an_upload_and_its_row_have_to_change_together(course):
     assert course.standing()["ada_7"] == "review"
 
 
+def test_work_that_came_by_email_is_looked_at_once_moodle_shows_an_upload(course):
+    bobs, bob = (
+        {"Bob_8_assignsubmission_file/hw.ipynb": course.right},
+        (8, "Bob", "b@x.org", "", ""),
+    )
+    collect(course, bobs, worksheet(ADA, bob).replace("Submitted", "No submission", 1))
+    course.submit("ada_7", course.wrong.encode())
+    course.submit("ada_7", b"2027-03-01 12:00 UTC", "timestamp.txt")
+    assert course.standing()["ada_7"] == 0
+    collect(course, bobs, worksheet(ADA, bob).replace("Yes,-", "Yes,Friday", 1))
+    assert course.standing()["ada_7"] == "review"
+    course.submit("ada_7", b"2027-03-05 12:00 UTC", "timestamp.txt")
+    assert course.standing()["ada_7"] == 0
+
+
 def test_late_work_is_looked_at_when_the_deadline_has_moved_since_it_was_downloaded(course):
     course.configure(ZERO)
     standings = []
