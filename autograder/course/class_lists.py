@@ -34,6 +34,10 @@ class Sheet:
         is_late = bool(re.search(r"\d \w+ late\b", row.get("status", "")))
         return [row.get("last modified (submission)", ""), is_late]
 
+    def shows_work(self, number: str) -> bool:
+        status = self.people.get(number, {}).get("status", "")
+        return number in self.people and not status.startswith("No submission")
+
     def number(self, text: str, what: str) -> float:
         """A number that has a decimal point or a decimal comma, such as 1,000 or 1.000,50."""
         found = re.fullmatch(r"(\d[\d., \xa0]*?)(?:[.,](\d\d?|\d{4,}))?", text)

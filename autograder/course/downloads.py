@@ -103,7 +103,7 @@ def _canvas(download: Path, path: str) -> list[Label]:
 # What is in `downloaded/` now, and what was collected from it.
 
 ROSTERS = "rosters"  # stands where an assignment's name would, for the course's Canvas roster
-HELD = "held"  # is noted in place of an upload in the exchange that may be older than the work here
+HELD = "held"  # is noted for an upload that stays in the exchange, since it may be the older work
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,12 @@ class Receipt:
     files: list[str]
     fingerprint: str
     agreed: list[Any] = field(default_factory=list)
+
+
+def place_key(assignment: str, student: str, receipt: Receipt | None) -> tuple[str, ...]:
+    """The key to where replaced work is kept. Work that was not downloaded has no receipt."""
+    upload = fingerprint(receipt and [receipt.fingerprint, receipt.files, receipt.agreed])
+    return "put aside", assignment, student, upload
 
 
 class Downloads:
@@ -190,10 +196,10 @@ class Downloads:
         """How Moodle's worksheet disagrees with what was collected for this participant, or ""."""
         if not (sheet := self.worksheet(assignment)):
             return ""
-        row = sheet.people.get(receipt.number if receipt else number, {})
         if not receipt:
-            return "shows work that is not here" * row.get("status", "").startswith("Submitted")
-        if not row or row.get("status", "").startswith("No submission"):
+            status = sheet.people.get(number, {}).get("status", "")
+            return "shows work that is not here" * status.startswith("Submitted")
+        if not sheet.shows_work(receipt.number):
             return "does not show this work"
         agree = receipt.agreed == [receipt.fingerprint, *sheet.handing_in(receipt.number)]
         return "" if agree else "is not of the same upload as the download"

@@ -14,10 +14,10 @@ from nbgrader.api import Grade, Student
 from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, find_assignment
 from autograder.course.decisions import Decision
-from autograder.course.downloads import HELD
+from autograder.course.downloads import HELD, place_key
 from autograder.course.lateness import LatePolicy, in_words, points_of
 from autograder.course.people import People
-from autograder.grading.files import digest, is_empty, read_timestamp, students_files
+from autograder.grading.files import TIMESTAMP, digest, is_empty, read_timestamp, students_files
 from autograder.grading.record import Record, read_record
 from minimr.runtime.errors import InputError
 
@@ -167,8 +167,6 @@ class Results:
         if result.extension:
             result.add("missing", f"it has an extension of {in_words(result.extension)}")
         self._add_downloads(result, student in self.handed_in)
-        if student in self.handed_in:
-            self._add_other_work(result, folder)
         if submission:
             if self.edited:
                 to_do = f"run nbgrader generate_assignment {self.name} --force"
@@ -181,6 +179,7 @@ class Results:
                 to_do = "put it back in submitted/, or an empty one if the work was not theirs"
                 result.add("review", "its folder is gone", to_do)
             self._add_lateness(result, submission)
+            self._add_other_work(result, folder)
         elif student in self.handed_in:
             result.timestamp = read_timestamp(folder)
             self._add_ungraded(result, "it has not been graded yet")
@@ -212,9 +211,14 @@ class Results:
     def _add_other_work(self, result: Result, folder: Path) -> None:
         """Only a person can say which of two uploads counts."""
         student = result.student.id
-        if self.store.get("exchange", self.name, student) == HELD and not read_timestamp(folder):
-            to_do = "write when this came in its timestamp.txt, and run nbgrader collect again"
-            result.add("review", "the exchange has other work of theirs", to_do)
+        if not read_timestamp(folder):
+            if self.store.get("exchange", self.name, student) == HELD:
+                to_do = "write when this came in its timestamp.txt, and run nbgrader collect again"
+                result.add("review", "the exchange has other work of theirs", to_do)
+            place = self.store.get(*place_key(self.name, student, None))
+            if place and result.score < sum(self.worth.values()):
+                to_do = "keep the work that counts, and write when it came in its timestamp.txt"
+                result.add("review", f"the download replaced other work, now in {place}", to_do)
         ids = self.people.ids_of(student) if self.people.downloads.lists or self.downloaded else []
         if len(ids := sorted(self.handed_in.intersection(ids))) > 1:
             kept = max(ids, key=self.downloaded.__contains__)
@@ -279,6 +283,10 @@ class Results:
 
     def _add_lateness(self, result: Result, submission: Any) -> None:
         lateness = self.policy.judge(submission, self.receipts.get(result.student.id))
+        folder = self.folder("submitted", result.student.id)
+        if self.assignment.duedate and (folder / TIMESTAMP).exists() and not read_timestamp(folder):
+            to_do = "write its timestamp.txt like 2027-03-01 18:30 UTC, and regrade"
+            result.add("review", to_do=to_do)
         result.timestamp, result.penalties = submission.timestamp, lateness.penalties
         result.add("review" if lateness.to_do else "graded", lateness.note, lateness.to_do)
 

@@ -1,6 +1,7 @@
 """The files in a submission or an assignment: which of them count, and copying them."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -12,6 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePath
 from unicodedata import normalize
 
+from dateutil.tz import gettz
 from nbgrader.utils import parse_utc
 
 LARGEST = 200 << 20  # bytes in a submission, saved outputs included
@@ -155,9 +157,14 @@ def read_timestamp(folder: Path) -> datetime | None:
     path = folder / TIMESTAMP
     try:
         small = path.is_file() and not path.is_symlink() and path.stat().st_size < 200
-        text = path.read_text().strip() if small else None
+        data = path.read_bytes() if small else b""
+        text = data.decode(json.detect_encoding(data)).strip()
+        # nbgrader takes an unknown zone for UTC. Only the exchange writes a fraction of a second.
+        typed_zone = re.fullmatch(r"[^.]+ ([A-Za-z/_]{2,})", text)
+        if not text or (typed_zone and not gettz(typed_zone[1])):
+            return None
         # After a space, nbgrader would take an offset such as -0500 for a number of seconds.
-        when: datetime | None = parse_utc(text and re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
+        when: datetime | None = parse_utc(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
         return when
     except (OSError, OverflowError, ValueError):
         return None

@@ -11,16 +11,14 @@ from typing import Any
 
 from autograder.course.class_lists import Sheet
 from autograder.course.course import Course
-from autograder.course.downloads import Label, Receipt, put_aside, readings, replace_list
+from autograder.course.downloads import Label, Receipt, place_key, put_aside, readings, replace_list
 from autograder.course.people import People
 from autograder.grading.files import (
     LITTER,
     Files,
     copy_files,
     digest,
-    fingerprint,
     instructors_files,
-    is_empty,
     read_timestamp,
     without_stamps,
 )
@@ -153,7 +151,9 @@ class _Collection:
         for who, receipt in (receipts | gone).items():
             self._keep(who, receipt)
         self._note_the_timestamps(receipts)
-        self._note_the_due_date()
+        dues = [each.duedate for each in self.gradebook.assignments if each.name == self.assignment]
+        if any(dues) and not self.store.get("due", self.assignment):
+            self.store.put("due", self.assignment, value=str(dues[0]))
         self.store.put("unclaimed", self.assignment, value=self.unclaimed or None)
         self.store.put("collected", self.assignment, value=self.state)
         self.gradebook.db.commit()
@@ -168,33 +168,20 @@ class _Collection:
         if not self.sheet and any(receipt.system == "Moodle" for receipt in receipts.values()):
             self.say("Add Moodle's grading worksheet, which says who is who, and who was late.")
 
-    def _note_the_due_date(self) -> None:
-        """It is the one that held when the file that says who was late was first collected."""
-        key = "due", self.assignment, fingerprint(self.sheet.rows if self.sheet else self.state[0])
-        dues = [each.duedate for each in self.gradebook.assignments if each.name == self.assignment]
-        due = self.store.get(*key) or (str(dues[0]) if any(dues) else None)
-        self.store.put(*key, value=due)
-        self.store.put("due", self.assignment, value=due)
-
     def _put_aside(self, students: list[str]) -> None:
         """Note where each upload goes, since this may be the wrong download."""
         folders = list(map(self._folder, students))
         places = put_aside(self.course, self.assignment, folders, self.say)
         for who, place in zip(students, places, strict=True):
             path = Path(os.path.relpath(place, self.course.root)).as_posix()
-            self.store.put(*self._key(who, self.earlier.get(who)), value=path)
+            self.store.put(*place_key(self.assignment, who, self.earlier.get(who)), value=path)
         self.gradebook.db.commit()
 
     def _as_it_was_left(self, student: str, receipt: Receipt | None) -> Files:
         """The folder of an upload that has been here before, with what the instructor put right."""
-        place = self.store.get(*self._key(student, receipt))
-        self.store.put(*self._key(student, receipt), value=None)
+        place = self.store.get(*place_key(self.assignment, student, receipt))
+        self.store.put(*place_key(self.assignment, student, receipt), value=None)
         return instructors_files(self.course.root / place, ()) if place else {}
-
-    def _key(self, student: str, receipt: Receipt | None) -> tuple[str, ...]:
-        """Work that came in another way than by a download has no receipt."""
-        upload = fingerprint(receipt and [receipt.fingerprint, receipt.files, receipt.agreed])
-        return "put aside", self.assignment, student, upload
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, tuple[str, Upload]]:
         """Each student's number in Canvas or Moodle, and their upload."""
@@ -231,7 +218,7 @@ class _Collection:
         earlier = self.known.get(student)
         then = earlier.agreed if earlier and earlier.number == number else []
         now = then
-        if self.sheet and number in self.sheet.people:
+        if self.sheet and self.sheet.shows_work(number):
             now = [work, *self.sheet.handing_in(number)]
         is_apart = then and self._only_one_changed(student, then, now)
         return Receipt(system, number, is_late, names, work, then if is_apart else now)
@@ -260,6 +247,7 @@ class _Collection:
 
     def _is_there(self, student: str, receipt: Receipt) -> bool:
         """An upload that is there is not copied again, so what the instructor put right stays."""
-        folder = self._folder(student)
-        is_known = student in self.earlier and folder.exists() and not is_empty(folder)
-        return is_known and self.earlier[student].fingerprint == receipt.fingerprint
+        files = instructors_files(self._folder(student), LITTER)
+        if files and student in self.earlier:
+            return self.earlier[student].fingerprint == receipt.fingerprint
+        return bool(files) and digest(without_stamps(files)) == receipt.fingerprint

@@ -47,7 +47,7 @@ def test_a_new_download_replaces_the_old_says_whose_work_changes_and_keeps_it(co
     second = {"ada_101_4_hw-1.ipynb": course.right, "cy_103_3_hw.pdf": "%PDF"}
     said = collect(course, second | {"di_104_5_hw.ipynb": course.wrong})
     assert "has changed: ada, di." in said and "is gone: bob." in said
-    assert course.standing() == {"ada": 5, "bob": 0, "cy": 5, "di": 0}
+    assert course.standing() == {"ada": 5, "bob": 0, "cy": 5, "di": "review"}
     assert course.quick_grades()["bob"]["status"] == "missing"
     kept = {path.read_bytes() for path in course.root.glob("downloaded/hw/replaced/**/*.*")}
     assert kept == {zipped(first), b"by email", course.wrong.encode(), course.right.encode()}
@@ -68,6 +68,35 @@ def test_work_that_came_by_email_comes_back_after_a_wrong_download(course):
     collect(course, {"bob_102_3_hw.pdf": "%PDF"})
     assert "has changed: bob_102." in collect(course, {"ada_101_1_hw.ipynb": course.wrong})
     assert course.standing() == {"ada_101": 0, "bob_102": 5}
+
+
+def test_emailed_work_keeps_its_time_or_is_looked_at_when_an_upload_follows(course):
+    course.configure(ZERO)
+    for who in ("ada_101", "bob_102"):
+        course.submit(who, course.right.encode())
+        course.submit(who, b"2027-01-01 12:00 UTC", "timestamp.txt")
+    collect(course, {"ada_LATE_101_1_hw.ipynb": course.right, "bob_102_2_hw.ipynb": course.wrong})
+    assert course.standing() == {"ada_101": 5, "bob_102": "review"}
+    course.submit("bob_102", b"2027-01-02 12:00 UTC", "timestamp.txt")
+    assert course.standing()["bob_102"] == 0
+
+
+def test_a_typed_time_is_read_as_it_is_meant_or_asked_for_again(course):
+    course.configure(ZERO)
+    with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate="2027-01-01 12:00 UTC")
+    stamps = {
+        "wide": ("2027-01-01 13:00 UTC\r\n".encode("utf-16"), 0),
+        "marked": ("2027-01-01 13:00 UTC".encode("utf-8-sig"), 0),
+        "named": (b"2027-01-01 14:00 Europe/Moscow", 5),
+        "unclear": (b"2027-01-01 11:00 PST", "review"),
+        "evening": (b"2027-01-01 6:30 PM", "review"),
+        "nonsense": (b"\x00\xff soon", "review"),
+    }
+    for who, (stamp, _) in stamps.items():
+        course.submit(who, course.right.encode())
+        course.submit(who, stamp, "timestamp.txt")
+    assert course.standing() == {who: standing for who, (_, standing) in stamps.items()}
 
 
 def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(course):
@@ -284,10 +313,6 @@ def test_late_work_is_looked_at_when_the_deadline_has_moved_since_it_was_downloa
         standings.append(course.quick_grades()["ada_101"]["status"])
     assert standings == ["graded", "review"]
     assert course.standing() == {"ada_101": "review"}  # which collects the same download again
-    collect(
-        course, {"ada_LATE_101_5001_hw.ipynb": course.right, "bob_102_5002_hw.ipynb": course.right}
-    )
-    assert course.standing() == {"ada_101": 0, "bob_102": 5}
 
 
 @pytest.mark.parametrize(
@@ -299,7 +324,7 @@ def test_work_that_moodles_worksheet_does_not_show_is_not_final(course, sheet):
     collect(course, {ADAS: course.right}, sheet)
     assert course.standing()["ada_7"] == "review"
     assert course.quick_grades()["ada_7"]["notes"] == "Moodle's worksheet does not show this work"
-    collect(course, {ADAS: course.right}, worksheet(ADA, (8, "Bob", "bob@x.org", "", "")))
+    collect(course, {ADAS: course.right}, worksheet(ADA, (8, "Bob", "bob@x.org", "", ""), came="1"))
     assert course.standing() == {"ada_7": 5, "bob_8": "missing"}  # which is not final either
 
 
