@@ -103,7 +103,7 @@ class Feedback(HTMLExporter):
 
 
 class Collect(ExchangeCollect):
-    """Makes `nbgrader collect` follow no link, which could lead to a solution or a classmate."""
+    """Makes `nbgrader collect` take each upload once, and follow no link to a solution."""
 
     def copy_files(self) -> None:
         with _in_one_sentence(self.log, ExchangeError("See the log.")):

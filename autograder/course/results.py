@@ -162,11 +162,11 @@ class Results:
     def _result(self, student: str) -> Result:
         result = Result(self.people.students.get(student) or Student(id=student))
         folder = self.folder("submitted", student)
-        submission = self.submissions.get(student)
+        submission, came = self.submissions.get(student), read_timestamp(folder)
         result.extension = self.policy.extension(self.name, student, submission)
         if result.extension:
             result.add("missing", f"it has an extension of {in_words(result.extension)}")
-        self._add_downloads(result, student in self.handed_in)
+        self._add_downloads(result, student in self.handed_in, str(came))
         if submission:
             if self.edited:
                 to_do = f"run nbgrader generate_assignment {self.name} --force"
@@ -178,20 +178,24 @@ class Results:
             if upload is None:
                 to_do = "put it back in submitted/, or an empty one if the work was not theirs"
                 result.add("review", "its folder is gone", to_do)
+            if self.assignment.duedate and not came and (folder / TIMESTAMP).exists():
+                to_do = "write its timestamp.txt like 2027-03-01 18:30 UTC, and regrade"
+                result.add("review", to_do=to_do)
             self._add_lateness(result, submission)
-            self._add_other_work(result, folder)
+            if not came:
+                self._add_other_work(result)
+            self._add_other_ids(result)
         elif student in self.handed_in:
-            result.timestamp = read_timestamp(folder)
+            result.timestamp = came
             self._add_ungraded(result, "it has not been graded yet")
         elif student in self.emptied:
             result.add("missing", "its folder in submitted/ is empty")
         return result
 
-    def _add_downloads(self, result: Result, has_work: bool) -> None:
+    def _add_downloads(self, result: Result, has_work: bool, stamp: str) -> None:
         """Whether there may be newer work than this. Someone with none stays `missing`."""
         student, status = result.student.id, "review" if has_work else "missing"
         receipt = self.receipts[student] if has_work and student in self.downloaded else None
-        stamp = str(read_timestamp(self.folder("submitted", student)))
         _, old_stamp = self.store.get("timestamp", self.name, student) or (None, None)
         is_as_downloaded = stamp == old_stamp or (receipt and stamp == "None")
         downloads, number = self.people.downloads, self.numbers.get(student, "")
@@ -208,17 +212,20 @@ class Results:
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
 
-    def _add_other_work(self, result: Result, folder: Path) -> None:
-        """Only a person can say which of two uploads counts."""
+    def _add_other_work(self, result: Result) -> None:
+        """If work does not say when it came, only a person can say which of two uploads counts."""
         student = result.student.id
-        if not read_timestamp(folder):
-            if self.store.get("exchange", self.name, student) == HELD:
-                to_do = "write when this came in its timestamp.txt, and run nbgrader collect again"
-                result.add("review", "the exchange has other work of theirs", to_do)
-            place = self.store.get(*place_key(self.name, student, None))
-            if place and result.score < sum(self.worth.values()):
-                to_do = "keep the work that counts, and write when it came in its timestamp.txt"
-                result.add("review", f"the download replaced other work, now in {place}", to_do)
+        if self.store.get("exchange", self.name, student) == HELD:
+            to_do = "write when this came in its timestamp.txt, and run nbgrader collect again"
+            result.add("review", "the exchange has other work of theirs", to_do)
+        place = self.store.get(*place_key(self.name, student, None))
+        if place and result.score < sum(self.worth.values()):
+            to_do = "keep the work that counts, and write when it came in its timestamp.txt"
+            result.add("review", f"the download replaced other work, now in {place}", to_do)
+
+    def _add_other_ids(self, result: Result) -> None:
+        """Canvas and Moodle take one mark for each person."""
+        student = result.student.id
         ids = self.people.ids_of(student) if self.people.downloads.lists or self.downloaded else []
         if len(ids := sorted(self.handed_in.intersection(ids))) > 1:
             kept = max(ids, key=self.downloaded.__contains__)
@@ -283,10 +290,6 @@ class Results:
 
     def _add_lateness(self, result: Result, submission: Any) -> None:
         lateness = self.policy.judge(submission, self.receipts.get(result.student.id))
-        folder = self.folder("submitted", result.student.id)
-        if self.assignment.duedate and (folder / TIMESTAMP).exists() and not read_timestamp(folder):
-            to_do = "write its timestamp.txt like 2027-03-01 18:30 UTC, and regrade"
-            result.add("review", to_do=to_do)
         result.timestamp, result.penalties = submission.timestamp, lateness.penalties
         result.add("review" if lateness.to_do else "graded", lateness.note, lateness.to_do)
 

@@ -240,10 +240,11 @@ class _Loss:
         """Words cannot be tried. They could say a value, or say where a blank's answer is."""
         needs = self.needs
         blanks = list(filter(_is_unanswered, needs.cells.values()))
+        is_a_blank_choice = bool(blanks) and needs.is_typed_in
         for placed in self.upload.own:
-            if blanks and needs.is_typed_in and (placed in blanks or not placed.slot):
+            if is_a_blank_choice and (placed in blanks or not placed.slot):
                 yield placed.cell.source  # even what is left after deleting could be a choice
-            elif placed in blanks or (blanks and needs.is_typed_in):
+            elif is_a_blank_choice or placed in blanks:
                 yield from sorted(placed.prose)
             elif needs.values:
                 yield from (x for x in sorted(placed.prose) if _could_say(needs.values, x, placed))

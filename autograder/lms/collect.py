@@ -179,8 +179,9 @@ class _Collection:
 
     def _as_it_was_left(self, student: str, receipt: Receipt | None) -> Files:
         """The folder of an upload that has been here before, with what the instructor put right."""
-        place = self.store.get(*place_key(self.assignment, student, receipt))
-        self.store.put(*place_key(self.assignment, student, receipt), value=None)
+        key = place_key(self.assignment, student, receipt)
+        place = self.store.get(*key)
+        self.store.put(*key, value=None)
         return instructors_files(self.course.root / place, ()) if place else {}
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, tuple[str, Upload]]:

@@ -1,0 +1,114 @@
+"""When work came decides whether it is late, and which of two uploads counts."""
+
+# ruff: noqa: F811
+import pytest
+
+from tests.course.platforms import collect, roster, worksheet
+from tests.course.terms import ZERO
+from tests.course.test_one_download import ADA, ADA_IS_LATE, ADAS, course  # noqa: F401
+
+
+def test_emailed_work_keeps_its_time_or_is_looked_at_when_an_upload_follows(course):
+    course.configure(ZERO)
+    for who in ("ada_101", "bob_102"):
+        course.submit(who, course.right.encode())
+        course.submit(who, b"2027-01-01 12:00 UTC", "timestamp.txt")
+    collect(course, {"ada_LATE_101_1_hw.ipynb": course.right, "bob_102_2_hw.ipynb": course.wrong})
+    assert course.standing() == {"ada_101": 5, "bob_102": "review"}
+    course.submit("bob_102", b"2027-01-02 12:00 UTC", "timestamp.txt")
+    assert course.standing()["bob_102"] == 0
+
+
+def test_a_typed_time_is_read_as_it_is_meant_or_asked_for_again(course):
+    course.configure(ZERO)
+    with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate="2027-01-01 12:00 UTC")
+    stamps = {
+        "wide": ("2027-01-01 13:00 UTC\r\n".encode("utf-16"), 0),
+        "marked": ("2027-01-01 13:00 UTC".encode("utf-8-sig"), 0),
+        "named": (b"2027-01-01 14:00 Europe/Moscow", 5),
+        "unclear": (b"2027-01-01 11:00 PST", "review"),
+        "evening": (b"2027-01-01 6:30 PM", "review"),
+        "nonsense": (b"\x00\xff soon", "review"),
+    }
+    for who, (stamp, _) in stamps.items():
+        course.submit(who, course.right.encode())
+        course.submit(who, stamp, "timestamp.txt")
+    assert course.standing() == {who: standing for who, (_, standing) in stamps.items()}
+
+
+def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(course):
+    def hand_in(who, day, work):
+        came = f"2027-01-0{day} 12:00:00.000000 UTC"
+        (folder := course.root / f"exchange/minimr/inbound/{who}+hw+{came}+x").mkdir(parents=True)
+        (folder / "hw.ipynb").write_text(work)
+        (folder / "timestamp.txt").write_text(came)
+
+    def after_collecting():
+        course.press("collect")
+        course.press("autograde", "*")
+        return {who: r["to_do"][:5] or r["score"] for who, r in course.quick_grades().items()}
+
+    hand_in("ada", 2, course.wrong)
+    hand_in("bob", 2, course.wrong)
+    course.submit("bob", course.right.encode())
+    assert after_collecting() == {"ada": "0.0", "bob": "write"}
+    course.submit("ada", course.right.encode())
+    course.submit("ada", b"2027-01-01 12:00 UTC", "timestamp.txt")
+    course.submit("bob", b"2027-01-03 12:00 UTC", "timestamp.txt")
+    assert after_collecting() == {"ada": "5.0", "bob": "5.0"}
+    hand_in("bob", 4, course.wrong)
+    assert after_collecting() == {"ada": "5.0", "bob": "0.0"}
+    (kept,) = course.root.glob("downloaded/hw/replaced/*/bob/hw/hw.ipynb")
+    assert kept.read_text() == course.right
+
+
+@pytest.mark.parametrize(
+    ("file", "class_list", "standing"),
+    [
+        ("LATE_anon_Ab3xY_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "review"),
+        ("ada_LATE_101_5001_hw.ipynb", None, "review"),
+        (ADAS, worksheet(ADA_IS_LATE), "review"),
+        ("ada_LATE_101_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "graded"),
+    ],
+    ids=["anonymous", "no roster", "no address", "somebody else's"],
+)
+def test_late_work_is_looked_at_if_an_extension_could_be_its_own(
+    course, file, class_list, standing
+):
+    course.configure(ZERO)
+    with course.gradebook() as book:
+        book.add_student("bob")
+    course.command("extend", "hw", "bob", "--days", 5)
+    collect(course, {file: course.right}, class_list)
+    course.standing()
+    assert {row["status"] for row in course.quick_grades().values()} == {standing, "missing"}
+
+
+def test_work_that_came_by_email_is_looked_at_once_moodle_shows_an_upload(course):
+    bobs, bob = (
+        {"Bob_8_assignsubmission_file/hw.ipynb": course.right},
+        (8, "Bob", "b@x.org", "", ""),
+    )
+    collect(course, bobs, worksheet(ADA, bob).replace("Submitted", "No submission", 1))
+    course.submit("ada_7", course.wrong.encode())
+    course.submit("ada_7", b"2027-03-01 12:00 UTC", "timestamp.txt")
+    assert course.standing()["ada_7"] == 0
+    collect(course, bobs, worksheet(ADA, bob).replace("Yes,-", "Yes,Friday", 1))
+    assert course.standing()["ada_7"] == "review"
+    course.submit("ada_7", b"2027-03-05 12:00 UTC", "timestamp.txt")
+    assert course.standing()["ada_7"] == 0
+
+
+def test_late_work_is_looked_at_when_the_deadline_has_moved_since_it_was_downloaded(course):
+    course.configure(ZERO)
+    standings = []
+    for day in (1, 20):
+        with course.gradebook() as book:
+            book.update_or_create_assignment("hw", duedate=f"2020-12-{day} 12:00 UTC")
+        if day == 1:
+            collect(course, {"ada_LATE_101_5001_hw.ipynb": course.right})
+            course.standing()
+        standings.append(course.quick_grades()["ada_101"]["status"])
+    assert standings == ["graded", "review"]
+    assert course.standing() == {"ada_101": "review"}  # which collects the same download again
