@@ -21,6 +21,10 @@ class Basis(NamedTuple):
     automatic: float | None = None
 
 
+def _total(ticks: dict[str, float]) -> float:
+    return max(0, round(sum(ticks.values()), 6))
+
+
 class Decision:
     """One question of one student. The `comments` are those on the cells that answer it."""
 
@@ -64,8 +68,9 @@ class Decision:
 
     @property
     def version(self) -> str:
-        """Changes whenever somebody decides."""
-        return f"{len(self.trail)} {'' if self.last else fingerprint(self.made)}"
+        """Changes whenever somebody decides about the work as it is today."""
+        count = sum(Basis(*entry["basis"]) == self.shown for entry in self.trail)
+        return f"{count} {'' if self.last else fingerprint(self.made)}"
 
     @property
     def ticks(self) -> dict[str, float]:
@@ -87,8 +92,11 @@ class Decision:
             if made_on.points != self.shown.points:
                 return f"it was marked out of {made_on.points or 0:g}"
             return "it was marked before its automatic mark changed"
-        for text in sorted(self.ticks.keys() - self._rubric().keys()):
-            return f"“{text}” was ticked, and is no longer in the rubric"
+        rubric = self._rubric()
+        for text, _ in sorted(self.ticks.items() - rubric.items()):
+            return f"“{text}” was ticked, and has changed in the rubric"
+        for text in sorted(rubric.keys() - (self.last or {}).get("items", rubric)):
+            return f"“{text}” is new in the rubric"
         is_too_much = (self.grade.manual_score or 0) > self.grade.max_score
         return "its mark is more than the question is worth" if is_too_much else ""
 
@@ -97,27 +105,26 @@ class Decision:
         self.store.put("trail", self.grade.id, value=self.trail)
 
     def follow_the_rubric(self) -> None:
-        """Change the mark by as much as the points of its ticked items have changed."""
+        """A mark that is the sum of its ticked items stays their sum."""
         rubric, then, last = self._rubric(), self.ticks, self.last
         now = {text: rubric.get(text, points) for text, points in then.items()}
-        if last and now != then and not self.outdated:
-            before, after = sum(then.values()), sum(now.values())
-            is_typed = last["mark"] != max(0, round(before, 6))
-            mark = last["mark"] + after - before if is_typed else after
-            self.grade.manual_score = mark = max(0, round(mark, 6))
+        if last and now != then and last["mark"] == _total(then) and not self.outdated:
+            self.grade.manual_score = mark = _total(now)
             changed = last | {"mark": mark, "ticks": now, "made": self.made}
             self.trail = [changed if entry is last else entry for entry in self.trail]
             self.store.put("trail", self.grade.id, value=self.trail)
             self.store.commit()
 
     def _rubric(self) -> dict[str, float]:
-        return self._template.rubric(self.grade.name) if self._template and self.ticks else {}
+        is_marked = self.grade.manual_score is not None
+        return self._template.rubric(self.grade.name) if self._template and is_marked else {}
 
     def note(self, now: Basis, has_doubt: bool) -> None:
         """Note a grading, and ask for a person unless their decision stands."""
         grade, made_on = self.grade, self.outdated or self.shown
         is_outdated = made_on != now and any(each is not None for each in self.made)
-        is_kept = made_on == now and self._known.get("doubted") and not grade.needs_manual_grade
+        is_resolved = made_on == now and self._known.get("doubted") and not grade.needs_manual_grade
+        is_kept = is_resolved or (self.last and Basis(*self.last["basis"]) == now)
         is_open = now.automatic is None or (has_doubt and not is_kept)
         grade.auto_score = now.automatic
         grade.needs_manual_grade = is_outdated or (is_open and grade.manual_score is None)

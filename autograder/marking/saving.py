@@ -29,6 +29,7 @@ class Sent(NamedTuple):
     extra: float | None
     comment: str
     ticks: dict[str, float]
+    items: list[str]  # of the rubric that the marker saw
 
 
 def read_decisions(data: Any) -> list[Sent]:
@@ -43,7 +44,7 @@ def read_decisions(data: Any) -> list[Sent]:
 
 
 def _is_sound(sent: Sent) -> bool:
-    texts = sent.id, sent.who, sent.source, sent.version, sent.comment
+    texts = sent.id, sent.who, sent.source, sent.version, sent.comment, *sent.items
     numbers = sent.at, sent.mark or 0, sent.extra or 0, *sent.ticks.values()
     has_a_mark = sent.mark is not None or sent.basis.automatic is not None
     return (

@@ -314,6 +314,7 @@ def sent_back(course, **changes):
     data = data_in_the_file(course)
     shown = {key: data["answers"][0][key] for key in ("id", "basis", "version")}
     own = {"who": "Ann", "source": "Ann's", "at": 1e12, "mark": 1, "extra": None, "comment": ""}
+    own["items"] = ["Names the ant.", "Names the bee."]
     decision = shown | own | {"ticks": {"Names the bee.": 1}} | changes
     return json.dumps({"format": 1, "book": data["book"], "decisions": [decision]})
 
@@ -334,20 +335,50 @@ def test_a_bad_file_is_refused_in_a_sentence_and_nothing_is_taken(tmp_path):
     assert "cannot name a file" in course.command("share", "hw", "../Ann", ok=False)
 
 
-def test_a_mark_follows_its_items_points_and_is_asked_again_if_the_item_goes(tmp_path):
+@pytest.mark.parametrize(
+    ("mark", "scores"), [(2, [7, "review", 3, 5]), (2.5, ["review", "review", "review", 5.5])]
+)
+def test_a_sum_follows_its_items_points_and_all_else_is_asked_again(tmp_path, mark, scores):
+    def after(**rubric):
+        course.write_source(cells(**rubric))
+        row = course.quick_grades()["pupil0"]
+        return row["status"] if row["to_do"] else float(row["score"])
+
     course = class_of(1, tmp_path)
     course.standing()
     course.command("share", "hw", "Ann")
-    (tmp_path / "a.json").write_text(sent_back(course, mark=2.5, ticks={"Names the ant.": 2}))
+    (tmp_path / "a.json").write_text(sent_back(course, mark=mark, ticks={"Names the ant.": 2}))
     course.command("take", "a.json")
-    scores = []
-    for rubric in ({"ant": 4}, {"ant": 5}, {"ant": -0.25}, {"ant": 1, "bee": "Another."}):
-        course.write_source(cells(**rubric))
-        scores.append(course.standing()["pupil0"])
-    assert scores == [3 + 4.5, "review", 3 + 0.25, 3 + 1.5]
+    assert [after(ant=points) for points in (4, 6, -0.25, 2)] == scores
+    assert after(bee="Names the bee.\n  Or the wasp.") == "review"
+    assert "Or the wasp.” is new in the rubric" in course.quick_grades()["pupil0"]["notes"]
     source = course.source / "hw.ipynb"
-    source.write_text(source.read_text().replace("the ant", "the wasp"))
-    assert "no longer in the rubric" in course.quick_grades()["pupil0"]["notes"]
+    source.write_text(source.read_text().replace("the ant", "the fly"))
+    assert "has changed in the rubric" in course.quick_grades()["pupil0"]["notes"]
+
+
+def test_a_decision_about_earlier_work_does_not_block_one_about_todays(tmp_path):
+    course = class_of(1, tmp_path)
+    for at, essay_text in enumerate(["A bee.", "Another bee."]):
+        course.submit("pupil0", course.notebook().write("why", essay_text))
+        course.standing()
+        course.command("share", "hw", "Ann")
+        (tmp_path / f"{at}.json").write_text(sent_back(course, at=1e12 + at))
+    course.command("take", "0.json", "1.json")
+    assert course.standing() == {"pupil0": 4}
+
+
+def test_a_kept_mark_returns_with_the_upload_for_which_it_was_kept(tmp_path):
+    course = class_of(1, tmp_path, in_doubt=[0])
+    course.standing()
+    course.mark("pupil0", "why", 1)
+    course.command("share", "hw", "Ann")
+    (tmp_path / "a.json").write_text(sent_back(course, mark=None, ticks={}))
+    course.command("take", "a.json")
+    extra = course.submit("pupil0", b"%PDF", "more.pdf")
+    assert course.standing() == {"pupil0": "review"}
+    extra.unlink()
+    assert course.standing() == {"pupil0": 1}
 
 
 def test_the_report_lists_like_essays_and_solution_markers_and_changes_no_mark(tmp_path):

@@ -26,6 +26,7 @@ function numberIn(id, most) {
 }
 
 const boxes = () => [...$("rubric").querySelectorAll("input")];
+const total = (points) => Math.max(0, +points.reduce((sum, each) => sum + each, 0).toFixed(6));
 
 /** Show a decision, or a draft of one. */
 export function fillForm(question, answer, { mark, extra, comment, ticks }) {
@@ -38,8 +39,7 @@ export function fillForm(question, answer, { mark, extra, comment, ticks }) {
     box.dataset.points = points;
     box.onchange = () => {
       const ticked = boxes().filter((each) => each.checked);
-      const sum = ticked.reduce((total, each) => total + Number(each.dataset.points), 0);
-      $("mark").value = Math.max(0, Number(sum.toFixed(6)));
+      $("mark").value = total(ticked.map((each) => Number(each.dataset.points)));
     };
     const key = make("kbd", {}, String(place + 1));
     return make(
@@ -58,10 +58,9 @@ export function fillForm(question, answer, { mark, extra, comment, ticks }) {
   [$("mark").value, $("extra").value, $("comment").value] = [mark ?? "", extra ?? "", comment];
   $("problem").textContent = "";
   const today = new Map(question.rubric);
-  const changes = Object.entries(ticks).map(([text, points]) => today.get(text) - points);
-  const change = changes.reduce((sum, each) => sum + each, 0); // not a number if an item has gone
-  if (change !== 0)
-    $("mark").value = change ? Math.max(0, +(Number(mark) + change).toFixed(6)) : "";
+  const [then, now] = [Object.values(ticks), Object.keys(ticks).map((text) => today.get(text))];
+  if (now.includes(undefined)) $("mark").value = "";
+  else if (now.length && Number(mark) === total(then)) $("mark").value = total(now);
 }
 
 /** A number key ticks an item, and 0 gives nothing. With no rubric, it begins a mark. */
@@ -97,5 +96,6 @@ export function readForm({ automatic, basis: [, points] }) {
     $("comment").focus();
     throw new Error("Give a reason for changing the automatic mark.");
   }
-  return { mark: isKept ? null : mark, extra, comment: comment.trim(), ticks: isKept ? {} : ticks };
+  const given = isKept ? { mark: null, ticks: {} } : { mark, ticks };
+  return { ...given, extra, comment: comment.trim(), items: boxes().map((box) => box.value) };
 }

@@ -233,7 +233,13 @@ $("decision").onsubmit = (event) => {
     return ($("problem").textContent = error.message);
   }
   for (const { answer } of view === "like" ? $("cells").querySelectorAll("input:checked") : []) {
-    decide(answer, { mark: null, extra: answer.extra, comment: answer.comment, ticks: {} });
+    decide(answer, {
+      mark: null,
+      extra: answer.extra,
+      comment: answer.comment,
+      ticks: {},
+      items: [],
+    });
   }
   typed = JSON.stringify(draft());
   hear({}, true);
