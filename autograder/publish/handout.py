@@ -51,6 +51,17 @@ Install nothing. Upload one notebook from `colab/`, and run its first cell whene
 To hand it in, choose **File > Download > Download .ipynb**.
 """
 
+_WITH_THE_EXCHANGE = """
+## Handing in on the course's own machine
+
+Work in one copy of this folder, and start it with nbgrader:
+
+    uv run --with nbgrader --no-editable --project kit minimr lab .
+
+**Nbgrader > Assignment List** then fetches new assignments and feedback, and submits what is in
+`assignments/`. In a terminal, run `nbgrader submit NAME` in this folder, and not in the notebook's.
+"""
+
 _PROJECT = """\
 [project]
 name = "minimr"
@@ -89,20 +100,27 @@ def build_handout(course: Course, folder: Path, names: tuple[str, ...] = ()) -> 
         copy_course(course, folder, included)
         write_for_colab(folder, folder / "colab")
         _copy_kit(folder / "kit", lessons_of(course))
-        (folder / "nbgrader_config.json").write_text(_exchange_settings(course))
+        exchange = _connect_to_the_exchange(course, folder)
         with (folder / "README.md").open("a", encoding="utf-8") as readme:  # after the course's own
             readme.write("\n" * bool(readme.tell()) + _README)
+            if "root" in exchange:
+                readme.write(_WITH_THE_EXCHANGE)
     return included
 
 
-def _exchange_settings(course: Course) -> str:
-    """The exchange fetches to `assignments/` and submits from there, so there is only one copy."""
-    exchange = {"assignment_dir": "assignments"}
+def _connect_to_the_exchange(course: Course, handout: Path) -> dict[str, str]:
+    """The exchange fetches to `assignments/` and submits from there, so there is only one copy.
+
+    JupyterLab's list of assignments goes into that folder, and reads the settings again there.
+    """
     root = course.app.config.Exchange.get("root")
-    if root and not Path(root).is_relative_to(course.root):
-        exchange["root"] = root
+    exchange = {"root": root} if root and not Path(root).is_relative_to(course.root) else {}
     about = {"course_id": course.coursedir.course_id}
-    return json.dumps({"Exchange": exchange, "CourseDirectory": about}, indent=2)
+    for folder, place in ((handout, "assignments"), (handout / "assignments", ".")):
+        settings = {"Exchange": exchange | {"assignment_dir": place}, "CourseDirectory": about}
+        folder.mkdir(exist_ok=True)
+        (folder / "nbgrader_config.json").write_text(json.dumps(settings, indent=2))
+    return exchange
 
 
 def released(course: Course, names: tuple[str, ...]) -> list[str]:

@@ -66,9 +66,10 @@ def test_a_notebook_works_alone_in_colab_and_grades_as_clean(course, tmp_path, c
     before = set(uv("pip", "freeze", "-q", "-p", python).splitlines())
     handout = course.root / "handout"
 
-    def first_cell(name, **settings):
+    def first_cell(name, in_colab=True, **settings):
         (setup, *_) = nbformat.read(next(handout.glob(f"colab/{name}*")), 4).cells
-        there = {"cwd": tmp_path, "env": os.environ | settings, "input": setup.source}
+        start = "import sys; sys.modules['google.colab'] = sys\n" * in_colab
+        there = {"cwd": tmp_path, "env": os.environ | settings, "input": start + setup.source}
         return subprocess.run([python, "-"], capture_output=True, text=True, **there)
 
     def packages():
@@ -82,6 +83,8 @@ def test_a_notebook_works_alone_in_colab_and_grades_as_clean(course, tmp_path, c
     outputs = run_alone(lesson, python, tmp_path / "lesson").cells[-1].outputs
     (added,) = before ^ packages()
     assert added.startswith("minimr")
+    assert "the copy for Colab" in first_cell("08-", in_colab=False).stderr
+    assert before ^ packages() == {added}
     assert first_cell("08-").stdout == "minimr is ready.\n"
     assert before | {"distributed==2026.7.1"} < packages()
 
