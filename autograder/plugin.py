@@ -1,5 +1,6 @@
 """The classes that `nbgrader_config.py` names. Courses store these names, so they never move."""
 
+import glob
 import shutil
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -12,6 +13,7 @@ from nbconvert.filters import DataTypeFilter, Highlight2HTML
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
+from nbgrader.exchange.default.collect import groupby
 from nbgrader.plugins import ExportPlugin, ExtractorPlugin, FileNameCollectorPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
 from nbgrader.utils import ignore_patterns
@@ -106,8 +108,11 @@ class Collect(ExchangeCollect):
     """Makes `nbgrader collect` take each upload once, and follow no link to a solution."""
 
     def copy_files(self) -> None:
+        pattern = f"{self.coursedir.student_id or '*'}+{self.coursedir.assignment_id}+*"
+        records = map(self._path_to_record, glob.glob(pattern, root_dir=self.inbound_path))
+        uploads = groupby(records, lambda record: record["username"])
         with _in_one_sentence(self.log, ExchangeError("See the log.")):
-            collect_once(upgraded(Course(self)), self.src_records, self.update, self._copy)
+            collect_once(upgraded(Course(self)), uploads, self._copy)
 
     def _copy(self, uploads: Uploads) -> None:
         self.src_records: Uploads = uploads

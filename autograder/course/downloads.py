@@ -134,10 +134,11 @@ class Downloads:
 
     def __init__(self, course: Course, gradebook: Any, store: Store) -> None:
         self.course, self.store = course, store
-        names = {*course.assignments_in("source"), *(each.name for each in gradebook.assignments)}
+        self.assignments = {each.name for each in gradebook.assignments}
+        self.assignments.update(course.assignments_in("source"))
         self.lists: dict[str, Sheet] = {}
         self.unreadable: dict[str, InputError] = {}
-        for place in [*sorted(names), ROSTERS]:
+        for place in [*sorted(self.assignments), ROSTERS]:
             try:
                 for path in tables_in(course.downloads(place)):
                     sheet = _read_once(path, path.read_bytes())
@@ -248,3 +249,11 @@ def put_aside(
     if paths:
         say(f"What this replaces is kept in {folder}.")
     return moved
+
+
+def copies_put_aside(course: Course, place: str, path: Path) -> list[Path]:
+    """Where `put_aside` may have kept what was once at this path, the oldest first."""
+    replaced = course.downloads(place).with_name("replaced")
+    folders = [each for each in replaced.glob("*") if each.name.isdecimal()]
+    folders.sort(key=lambda each: int(each.name))
+    return [folder.joinpath(*path.parts[-2:]) for folder in folders]

@@ -208,6 +208,9 @@ def release_feedback(course: Course, exchange: Path, copy_pages: Callable[[str],
             feedback.refresh()
             feedback.withdraw(exchange)
             for student in feedback.ready:
+                if not _text(feedback.results.folder("submitted", student) / SECRET):
+                    said = "%s cannot fetch it, as the work is not from the exchange. Send them %s."
+                    course.log.warning(said, student, feedback.folder(student))
                 copy_pages(glob.escape(str(feedback.folder(student))))
 
 

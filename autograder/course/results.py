@@ -3,6 +3,7 @@
 The export, the report, the files for Canvas and Moodle, feedback and the Formgrader show its word.
 """
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -127,17 +128,30 @@ class Results:
     def folder(self, step: str, student: str) -> Path:
         return self.course.folder(step, self.name, student)
 
+    def deadline(self, student: str) -> datetime | None:
+        extension = self.policy.extension(self.name, student, self.submissions.get(student))
+        return self.assignment.duedate + extension if self.assignment.duedate else None
+
     def graded_notebooks(self, student: str) -> list[Path]:
         return sorted(self.folder("autograded", student).glob("*.ipynb"))
 
     def everyone(self) -> list[Result]:
-        """A result for each person, and for each downloaded file that is nobody's."""
+        """A result for each person, and for each file or folder that is nobody's."""
         with_work = self.handed_in | self.emptied | self.downloaded | set(self.submissions)
         results = self.of(self.people.one_id_each(self.name, with_work))
-        for file, cause in (self.store.get("unclaimed", self.name) or {}).items():
+        misfiled = dict.fromkeys(self._misfiled(), "it is in no assignment's folder")
+        for file, cause in (misfiled | (self.store.get("unclaimed", self.name) or {})).items():
             results.append(Result(Student(id=file)))
             results[-1].add("failed", cause, "put it in its student's folder, or remove it")
         return results
+
+    def _misfiled(self) -> list[str]:
+        """What is in `submitted/` for none of the assignments, and so may be for this one."""
+        course, top = self.course, self.course.folder("submitted", ".")
+        names = self.people.downloads.assignments
+        paths = [course.folder("submitted", *f) for f in self.people.folders if f[0] not in names]
+        paths += [*top.glob("[!.]*.ipynb"), *top.glob("[!.]*/[!.]*.ipynb")]
+        return sorted(Path(os.path.relpath(path, course.root)).as_posix() for path in paths)
 
     def of(self, students: Iterable[str]) -> list[Result]:
         return [self._result(student) for student in sorted(students)]
@@ -190,6 +204,9 @@ class Results:
             self._add_ungraded(result, "it has not been graded yet")
         elif student in self.emptied:
             result.add("missing", "its folder in submitted/ is empty")
+            has_none = self.handed_in.isdisjoint(self.people.ids_of(student))
+            if has_none and self.store.get("exchange", self.name, student):
+                result.add("missing", to_do=f"run nbgrader collect {self.name}")
         return result
 
     def _add_downloads(self, result: Result, has_work: bool, stamp: str) -> None:
@@ -292,6 +309,10 @@ class Results:
         lateness = self.policy.judge(submission, self.receipts.get(result.student.id))
         result.timestamp, result.penalties = submission.timestamp, lateness.penalties
         result.add("review" if lateness.to_do else "graded", lateness.note, lateness.to_do)
+        cut_off = self.store.get("cut off", self.name, result.student.id)
+        if cut_off and cut_off != str(self.deadline(result.student.id)):
+            to_do = f"run nbgrader collect {self.name} --before-duedate"
+            result.add("review", "its deadline has moved, so another upload may count", to_do)
 
     def label(self, notebook: str, cell: str) -> str:
         return cell if len(self.assignment.notebooks) == 1 else f"{notebook}/{cell}"

@@ -227,7 +227,8 @@ class _Collection:
     def _only_one_changed(self, student: str, then: list[Any], now: list[Any]) -> bool:
         """A new upload changes its row of the worksheet, and a new row needs a new download."""
         (old_work, *old_row), (work, *row) = then, now
-        if work != old_work:
+        is_dated = self.known[student].fingerprint == work and read_timestamp(self._folder(student))
+        if work != old_work and not is_dated:
             return row == old_row
         return row[0] != old_row[0] and not (self.came_together and student in self.earlier)
 

@@ -221,7 +221,7 @@ class Course:
 
     def standing(self):
         """Each student's final score, or else their status."""
-        if (self.root / "downloaded").exists():
+        if any(self.root.glob("downloaded/*/archive")):
             self.collect()
         assert self.api().autograde(self.assignment, "*", force=False)["success"]
         rows = self.quick_grades().items()

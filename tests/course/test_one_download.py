@@ -165,6 +165,16 @@ def test_a_draft_that_was_filed_by_hand_is_not_final_beside_a_download(course):
     assert course.standing() == {"ada_101": 5}
 
 
+def test_work_that_was_filed_in_no_assignments_folder_has_a_row(course):
+    course.submit("ada", course.right.encode())
+    files = ["bob/hw.ipynb", "cy/hw1/hw.ipynb", "hw/di/hw.ipynb", "eve.ipynb"]
+    for file in [*files, "ada/.ipynb_checkpoints/hw.ipynb"]:
+        (path := course.root / "submitted" / file).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(course.right)
+    rows = [f"submitted/{name}" for name in ("bob/hw.ipynb", "cy/hw1", "hw/di", "eve.ipynb")]
+    assert course.standing() == {"ada": 5} | dict.fromkeys(rows, "failed")
+
+
 def test_a_canvas_group_has_one_mark_whichever_member_the_download_names(course):
     collect(course, {"team_101_5001_hw.ipynb": course.wrong}, roster((101, "ada"), (102, "bob")))
     course.standing()
@@ -203,8 +213,7 @@ def test_an_upload_and_its_row_have_to_change_together(course):
     collect(course, {ADAS: course.right})
     course.submit("ada_7", b"2027-03-05 14:05 UTC", "timestamp.txt")
     assert course.standing()["ada_7"] == 5
-    assert with_worksheet("Saturday") == 5
-    assert with_worksheet("Sunday") == "review"  # of which that timestamp says nothing
+    assert with_worksheet("Saturday") == "review"  # of which that timestamp says nothing
     collect(course, {ADAS: course.right, "Bob_8_assignsubmission_file/hw.ipynb": ""})
     assert course.standing()["ada_7"] == "review"
 

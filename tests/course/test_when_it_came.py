@@ -37,27 +37,79 @@ def test_a_typed_time_is_read_as_it_is_meant_or_asked_for_again(course):
     assert course.standing() == {who: standing for who, (_, standing) in stamps.items()}
 
 
-def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(course):
-    def hand_in(who, day, work):
-        came = f"2027-01-0{day} 12:00:00.000000 UTC"
-        (folder := course.root / f"exchange/minimr/inbound/{who}+hw+{came}+x").mkdir(parents=True)
-        (folder / "hw.ipynb").write_text(work)
-        (folder / "timestamp.txt").write_text(came)
+def hand_in(course, who, day, work):
+    came = f"2027-01-0{day} 12:00:00.000000 UTC"
+    (folder := course.root / f"exchange/minimr/inbound/{who}+hw+{came}+x").mkdir(parents=True)
+    (folder / "hw.ipynb").write_text(work)
+    (folder / "timestamp.txt").write_text(came)
 
+
+def test_before_the_due_date_means_before_each_students_own_deadline_today(course):
+    with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate="2027-01-03 12:00 UTC")
+    for who in ("ada", "bob", "cy"):
+        hand_in(course, who, 1, course.wrong)
+    for who in ("ada", "bob", "cy", "di"):
+        hand_in(course, who, 4, course.right)
+        hand_in(course, who, 9, course.wrong)
+    course.press("collect")
+    course.submit("cy", course.right.encode())
+    course.submit("cy", b"2027-01-02 12:00 UTC", "timestamp.txt")
+    course.configure("c.ExchangeCollect.before_duedate = True")
+    course.press("collect")
+    assert course.standing() == {"ada": 0, "bob": 0, "cy": 5, "di": 0}
+    assert len(list(course.root.glob("downloaded/hw/replaced/*/*/hw/hw.ipynb"))) == 2
+    for who in ("ada", "di"):
+        course.command("extend", "hw", who, "--days", 2)
+        assert course.quick_grades()[who]["to_do"] == "run nbgrader collect hw --before-duedate"
+    for _ in range(2):
+        course.press("collect")
+        assert course.standing() == {"ada": 5, "bob": 0, "cy": 5, "di": 5}
+
+
+def test_work_that_was_filed_by_hand_outlasts_collecting_before_the_due_date(course):
+    for who, day in (("ada", 2), ("bob", 5)):
+        hand_in(course, who, 1, course.wrong)
+        course.submit(who, course.right.encode())
+        course.submit(who, f"2027-01-0{day} 12:00 UTC".encode(), "timestamp.txt")
+    hand_in(course, "ada", 4, course.wrong)
+    course.configure("c.ExchangeCollect.before_duedate = True")
+    course.press("collect")
+    with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate="2027-01-03 12:00 UTC")
+    assert course.standing() == {"ada": "review", "bob": 5}
+    course.press("collect")
+    assert course.standing() == {"ada": 5, "bob": 5}
+
+
+def test_newer_work_stays_in_any_zone_and_an_emptied_folder_is_collected_again(course):
+    for who in ("ada", "bob"):
+        hand_in(course, who, 2, course.wrong)
+    course.submit("ada", course.right.encode())
+    course.submit("ada", b"2027-01-02 08:00:00 -0500", "timestamp.txt")
+    course.press("collect")
+    for path in course.root.glob("submitted/bob/hw/*"):
+        path.unlink()
+    assert course.standing() == {"ada": 5, "bob": "missing"}
+    course.press("generate_feedback", "ada")
+    assert "ada cannot fetch it" in course.press("release_feedback", "ada")
+
+
+def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(course):
     def after_collecting():
         course.press("collect")
         course.press("autograde", "*")
         return {who: r["to_do"][:5] or r["score"] for who, r in course.quick_grades().items()}
 
-    hand_in("ada", 2, course.wrong)
-    hand_in("bob", 2, course.wrong)
+    hand_in(course, "ada", 2, course.wrong)
+    hand_in(course, "bob", 2, course.wrong)
     course.submit("bob", course.right.encode())
     assert after_collecting() == {"ada": "0.0", "bob": "write"}
     course.submit("ada", course.right.encode())
     course.submit("ada", b"2027-01-01 12:00 UTC", "timestamp.txt")
     course.submit("bob", b"2027-01-03 12:00 UTC", "timestamp.txt")
     assert after_collecting() == {"ada": "5.0", "bob": "5.0"}
-    hand_in("bob", 4, course.wrong)
+    hand_in(course, "bob", 4, course.wrong)
     assert after_collecting() == {"ada": "5.0", "bob": "0.0"}
     (kept,) = course.root.glob("downloaded/hw/replaced/*/bob/hw/hw.ipynb")
     assert kept.read_text() == course.right
