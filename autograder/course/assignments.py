@@ -4,7 +4,6 @@ import copy
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -26,25 +25,20 @@ from autograder.grading.handed_in import Unusable, as_given, read_notebook
 from minimr.runtime.errors import InputError
 
 
-def load_assignment(
-    course: Course, gradebook: Any, name: str, students_files: Sequence[str] = ()
-) -> Assignment:
-    """The assignment as it was last generated, with the files that its source folder has now.
-
-    Of the `students_files`, a student's own version counts.
-    """
+def load_assignment(course: Course, gradebook: Any, name: str) -> Assignment:
+    """The assignment as it was last generated, with the files that its source folder has now."""
     store, seed = Store(gradebook), course.seed()
     source, release = course.folder("source", name), course.folder("release", name)
     sources, released = course.files("source", name), course.files("release", name)
     # Running the source notebook may write new files, which count only from the next grading.
     counted = {*released, *map(Path, store.get("source files", name) or [])}
     files = [digest(released), digest({n: path for n, path in sources.items() if n in counted})]
-    notebooks = find_assignment(gradebook, name).notebooks
-    templates = [_template(release, source, notebook, files, seed) for notebook in notebooks]
+    notebooks, own = find_assignment(gradebook, name).notebooks, _students_files(course, name)
+    templates = [_template(release, source, notebook, files + own, seed) for notebook in notebooks]
     if not templates:
         raise _not_generated(name)
 
-    students_own = [Path(file) for file in students_files]
+    students_own = list(map(Path, own))
     instructors = {n: path for n, path in sources.items() if n not in students_own}
     public = {n: instructors.get(n, path) for n, path in released.items()}
     private = {n: path for n, path in instructors.items() if n not in public}
@@ -53,17 +47,22 @@ def load_assignment(
 
 
 def load_for_grading(course: Course, gradebook: Any, name: str, settings: Settings) -> Assignment:
-    """The assignment, with the course's other ones. The course's `app` is `Autograde`."""
+    """The assignment, with the course's other ones."""
     note_files(course, gradebook, name)
     accepted = {name, *settings.also_accept.get(name, [])}
     others = [each for each in course.assignments_in("release") if each not in accepted]
-    loaded = load_assignment(course, gradebook, name, course.app.exclude_overwriting.get(name, []))
+    loaded = load_assignment(course, gradebook, name)
     return replace(loaded, others=others, edition=_edition(course, name, loaded.public_files))
+
+
+def _students_files(course: Course, assignment: str) -> list[str]:
+    """The files of which a student's own version counts."""
+    return list(Autograde(config=course.app.config).exclude_overwriting.get(assignment, []))
 
 
 def _edition(course: Course, assignment: str, files: Files) -> str:
     """A fingerprint of the files that an answer could be worked out from."""
-    own = Autograde(config=course.app.config).exclude_overwriting.get(assignment, [])
+    own = _students_files(course, assignment)
     data = {name: path for name, path in files.items() if str(name) not in ["questions.py", *own]}
     return digest(data) if data else ""
 
@@ -117,10 +116,8 @@ def _template(release: Path, source: Path, notebook: Any, files: list[str], seed
         for n, slot in enumerate(slots):
             if slot.role == Role.ANSWER and slot.name in models:
                 slots[n] = replace(slot, model=replace(models[slot.name], kind=slot.cell.kind))
-    code = [slot.full_source for slot in slots if slot.cell.kind == "code"]
-    roles = [(slot.name, slot.role, slot.points) for slot in slots if slot.name]
-    questions = fingerprint([files, code, roles, seed])
-    return Template(notebook.name, slots, dict(node.metadata), questions)
+    cells = [(slot.name, slot.role, slot.points, slot.full_source) for slot in slots]
+    return Template(notebook.name, slots, dict(node.metadata), fingerprint([files, cells, seed]))
 
 
 def _not_generated(name: str) -> InputError:
@@ -237,6 +234,18 @@ def _require_the_same_notebooks(course: Course) -> None:
                         f"{', '.join(sorted(graded))}. To drop one, put it back without its "
                         "questions. Put new questions in one of them, or in a new assignment."
                     )
+                for notebook in graded:
+                    _require_the_same_names(course, assignment.name, notebook)
+
+
+def _require_the_same_names(course: Course, assignment: str, notebook: str) -> None:
+    """Marks and comments are kept under a cell's name, so they would not follow it to another."""
+    with suppress(Unusable):
+        paths = [course.folder(s, assignment) / f"{notebook}.ipynb" for s in ("release", "source")]
+        then, now = ({c.id: c.grade_id for c in read_notebook(p, {}).cells} for p in paths)
+        for cell, name in then.items():
+            if cell and name and now.get(cell) not in (None, "", name):
+                raise InputError(f"Grading has begun, so {now[cell]} must keep its name {name}.")
 
 
 def _require_no_solutions(course: Course) -> None:

@@ -1,12 +1,11 @@
 """`nbgrader autograde`: try the instructor's answers, then grade what is out of date."""
 
-import fnmatch
-import shutil
 import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from autograder.course.lateness import claim_extension
 from autograder.course.results import Results, open_doubts
 from autograder.grading.assignment import Assignment, Settings, Template, forget_questions
 from autograder.grading.files import digest, fingerprint, read_timestamp, students_files
-from autograder.grading.model_answers import require_gradable
+from autograder.grading.model_answers import gradable
 from autograder.grading.record import read_record
 from autograder.grading.submission import GradedNotebook, GraderError, Submission, grade_all
 from autograder.sandbox.cells import RunCell
@@ -59,7 +58,8 @@ class _ClassGrader:
         assignments = {name: self._load(name) for name in dict(chosen)}
         due = list(self._due([(assignments[name], student) for name, student in chosen]))
         if due:
-            self._try_first({each.assignment.name: each.assignment for each in due})
+            tried = self._try_first({each.assignment.name: each.assignment for each in due})
+            due = [replace(each, assignment=tried[each.assignment.name]) for each in due]
         broken = []
         with closing(grade_all(due, workers)) as outcomes:
             for submission, outcome in outcomes:
@@ -96,16 +96,13 @@ class _ClassGrader:
                     yield submission
 
     def _submission(self, assignment: Assignment, student: str) -> Submission:
-        wanted = self.course.coursedir.notebook_id
-        templates = [each for each in assignment.templates if fnmatch.fnmatch(each.name, wanted)]
-        if not templates:
-            raise InputError(f"{assignment.name} has no notebook called {wanted}.")
         folder = self.course.folder("submitted", assignment.name, student)
         files = digest(students_files(folder, self.settings.ignore).files)
         graded = self.course.folder("autograded", assignment.name, student)
         draft = graded.with_name(f".{graded.name}.draft")
-        how = _how(assignment, self.settings)
-        return Submission(assignment, templates, student, folder, files, draft, self.settings, how)
+        how = fingerprint([version("minimr"), self.settings])
+        answered = self.store.get("answered", assignment.name, student) or []
+        return Submission(assignment, student, folder, files, draft, self.settings, how, answered)
 
     def _up_to_date(self, submission: Submission) -> bool:
         name, student = submission.assignment.name, submission.student
@@ -115,7 +112,7 @@ class _ClassGrader:
             return False
         notebooks = {each.name: each for each in entry.notebooks}
         folder = self.course.folder("autograded", name, student)
-        for template in submission.templates:
+        for template in submission.assignment.templates:
             stored = read_record(folder / f"{template.name}.ipynb")
             now = [submission.fingerprint, template.fingerprint], submission.how
             if not stored or (stored.of, stored.how) != now:
@@ -124,21 +121,21 @@ class _ClassGrader:
                 return False
         return True
 
-    def _try_first(self, assignments: dict[str, Assignment]) -> None:
+    def _try_first(self, assignments: dict[str, Assignment]) -> dict[str, Assignment]:
         """Stop before anyone is marked, unless it is safe and the instructor's answers pass."""
-        confinement = self.settings.confinement
+        confinement, tried = self.settings.confinement, {}
         self.log.info("Sandbox: %s.", confinement)
         with sandboxes(confinement) as new:
             if confinement == Confinement.LANDLOCK:
                 _require_landlock(self.course, new)
             for name, assignment in assignments.items():
                 try:
-                    for warning in require_gradable(assignment, self.settings, new):
-                        self.log.warning("%s", warning)
+                    tried[name] = gradable(assignment, self.settings, new, self.log.warning)
                 except InputError as error:
                     self._note_obstacle(name, "", str(error).splitlines()[0].rstrip(".:"))
                     raise InputError(f"Nothing was graded: {error}") from None
                 self._note_obstacle(name, "", None)
+        return tried
 
     def _record(self, submission: Submission, notebooks: list[GradedNotebook]) -> None:
         """Put a graded submission in place: its marks in the gradebook, then its folder.
@@ -150,15 +147,16 @@ class _ClassGrader:
         converter.notebooks = [str(submission.folder / f"{each.name}.ipynb") for each in notebooks]
         converter.run_pre_convert_hook()
         folder = self.course.folder("autograded", name, student)
-        self._write_draft(submission, notebooks, folder)  # first, in case the disk is full
+        self._write_draft(submission, notebooks)  # first, in case the disk is full
 
         self.gradebook.update_or_create_student(student)
         timestamp = read_timestamp(submission.folder)
         entry = self.gradebook.update_or_create_submission(name, student, timestamp=timestamp)
         claim_extension(self.store, entry)
         entries = {each.name: each for each in entry.notebooks}
-        for template, notebook in zip(submission.templates, notebooks, strict=True):
+        for template, notebook in zip(submission.assignment.templates, notebooks, strict=True):
             self._save_marks(entries[notebook.name], notebook, template)
+        self.store.put("answered", name, student, value=notebooks[0].answered)
         self.store.put("obstacle", name, student, value=None)
         self.gradebook.db.commit()
 
@@ -172,16 +170,12 @@ class _ClassGrader:
             say = self.log.warning if notebook.record.notes else self.log.info
             say("%s/%s: %s", student, notebook.name, said)
 
-    def _write_draft(self, submission: Submission, new: list[GradedNotebook], folder: Path) -> None:
+    def _write_draft(self, submission: Submission, new: list[GradedNotebook]) -> None:
         for notebook in new:
             LimitOutput(parent=self.converter)(notebook.node, {})
             text = nbformat.writes(notebook.node)  # a file's name in it may not be valid Unicode
             path = submission.draft / f"{notebook.name}.ipynb"
             path.write_text(text, encoding="utf-8", errors="replace")
-        for template in submission.assignment.templates:  # those that --notebook left out stay
-            earlier = folder / f"{template.name}.ipynb"
-            if template not in submission.templates and earlier.exists():
-                shutil.copyfile(earlier, submission.draft / earlier.name)
 
     def _save_marks(self, entry: Any, notebook: GradedNotebook, template: Template) -> None:
         for grade in entry.grades:
@@ -217,12 +211,6 @@ class _ClassGrader:
         summary = ", ".join(f"{count} {status}" for status, count in statuses.items())
         nothing = "nothing new to grade, and late penalties are up to date (--force grades again)"
         self.log.info("Done: %s.", summary or nothing)
-
-
-def _how(assignment: Assignment, settings: Settings) -> str:
-    """A fingerprint of all that bears on grading, besides the submission and the questions."""
-    texts = [slot.full_source for template in assignment.templates for slot in template.slots]
-    return fingerprint([version("minimr"), settings, assignment.students_own, texts])
 
 
 def _require_landlock(course: Course, new: NewSandbox) -> None:

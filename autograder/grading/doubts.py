@@ -140,6 +140,8 @@ class _Loss:
     def _plain(self) -> Iterator[Doubt]:
         if files := self.upload.other_files:
             yield Doubt("the upload has other files", ", ".join(map(str, files[:5])))
+        if names := self.upload.lacks:
+            yield _about(names, "an earlier upload had more answers, so this may be the wrong copy")
         has_methods = any(inner_functions(p.model.source) for p in self.needs.cells.values())
         for placed in self.upload.own:
             cell = placed.cell

@@ -2,7 +2,8 @@
 
 import filecmp
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from autograder.grading.assignment import (
     require_plain,
 )
 from autograder.grading.choice import Chosen
+from autograder.grading.files import content
 from autograder.grading.rebuild import Placed, Rebuilt
 from autograder.grading.scorer import Graded, cell_name, problem_of, scorer
 from autograder.questions import Question
@@ -76,27 +78,30 @@ _BLANKS: dict[str, Any] = {"job": Job(_nothing), "compute": _only_halt}
 # Trying the instructor's own notebook, exactly as a student's will be tried.
 
 
-def require_gradable(assignment: Assignment, settings: Settings, new: NewSandbox) -> list[str]:
-    """Raise, with the cell and the cause, if the instructor's notebook cannot get full marks here.
+def gradable(
+    assignment: Assignment, settings: Settings, new: NewSandbox, warn: Callable[[str], None]
+) -> Assignment:
+    """The assignment, without the files that a run of the instructor's notebook has left in it.
 
-    That proves nothing if it has no model answers. Then the warnings are returned.
+    Raises, with the cell and the cause, if that notebook has model answers and loses marks here.
     """
     for template in assignment.templates:
         _require_python(template)
         _require_sound_tests(template, assignment.source)
     with scorer(assignment, settings, new) as scoring:
         results = scoring.grade([_model_answers(assignment, each) for each in assignment.templates])
-    warnings = []
+        written = {(name, content(path)) for name, path in scoring.files_left().items()}
     for graded in results:
         name, loss = graded.chosen.name, _what_loses_marks(graded, settings)
         if problem := _what_cannot_run(graded) or (_has_model_answers(assignment, graded) and loss):
             raise InputError(f"in your own {name}, {problem}")
         if loss:
-            warnings.append(
+            warn(
                 f"Your own {name} loses marks. Some question in it has no model answer between "
                 "solution markers, so nothing shows that its tests can be passed."
             )
-    return warnings
+    private = {n: p for n, p in assignment.private_files.items() if (n, content(p)) not in written}
+    return replace(assignment, private_files=private)
 
 
 def reviews(assignment: Assignment, settings: Settings, new: NewSandbox) -> list[Review]:

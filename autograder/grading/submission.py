@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -46,16 +46,16 @@ CELLS_TO_REGRADE = 20  # the second run of a notebook may take as long as so man
 
 @dataclass(frozen=True)
 class Submission:
-    """A student's folder, with the `templates` that are to be graded in it."""
+    """A student's folder. Its notebooks are graded together, since one may need another's files."""
 
     assignment: Assignment
-    templates: list[Template]
     student: str
     folder: Path
     fingerprint: str
     draft: Path  # where the graded files are gathered
     settings: Settings
     how: str  # a fingerprint of the kit and the settings
+    answered: list[str] = field(default_factory=list)  # the cells, in earlier uploads
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,16 @@ class GradedNotebook:
     marks: dict[str, float | None]
     unanswered: list[str]
     upload: str
+    answered: list[str]
 
 
 def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNotebook]:
     """Grade each notebook, and put the files that belong beside them in the draft."""
     assignment, settings = submission.assignment, submission.settings
     listing = students_files(submission.folder, settings.ignore)
-    chosen = {t.name: choose_notebook(assignment, t, listing) for t in assignment.templates}
-    upload = Upload(assignment, listing, list(chosen.values()))
+    notebooks = [choose_notebook(assignment, each, listing) for each in assignment.templates]
+    upload = Upload(assignment, listing, notebooks, submission.answered)
     files, results = digest(without_stamps(listing.files)), []
-    notebooks = [chosen[template.name] for template in submission.templates]
     pace, in_wasm = Pace(settings.seconds_in_all), settings.confinement == Confinement.WASM
 
     def regrade(number: int, cells: list[Placed]) -> Graded:
@@ -93,15 +93,17 @@ def grade_submission(submission: Submission, new: NewSandbox) -> list[GradedNote
 
     with scorer(assignment, settings, new) as scoring:
         for number, graded in enumerate(scoring.grade(notebooks)):
-            template = submission.templates[number]
+            template = assignment.templates[number]
             if Path(TIMESTAMP) in listing.files and not read_timestamp(submission.folder):
                 graded.rebuilt.repairs.append(f"{TIMESTAMP} is unreadable, so it is ignored")
             doubts = find_doubts(graded, upload, in_wasm, partial(regrade, number))
             record = _record(graded, upload, doubts, submission, template)
             node = graded_notebook(template, graded, record)
             blank = _surely_blank(graded, upload)
-            marks = _marks(graded, blank)
-            results.append(GradedNotebook(template.name, node, record, marks, blank, files))
+            marks, answered = _marks(graded, blank), upload.answered
+            results.append(
+                GradedNotebook(template.name, node, record, marks, blank, files, answered)
+            )
         _leave_files(submission, listing.files, scoring.files_left())
     return results
 

@@ -11,10 +11,23 @@ from autograder.grading.rebuild import Placed
 
 
 class Upload:
-    """All that a student handed in: their `own` cells and `modules`, and any `other_files`."""
+    """All that a student handed in: their `own` cells and `modules`, and any `other_files`.
 
-    def __init__(self, assignment: Assignment, listing: Listing, notebooks: list[Chosen]) -> None:
+    `answered` names the cells that this or an `earlier` upload answers. This one `lacks` some.
+    """
+
+    def __init__(
+        self, assignment: Assignment, listing: Listing, notebooks: list[Chosen], earlier: list[str]
+    ) -> None:
         self.own = [p for each in notebooks for p in each.rebuilt.cells if p.students_own]
+        is_answered = {
+            f"{template.name}/{placed.slot.name}": placed.students_own
+            for template, each in zip(assignment.templates, notebooks, strict=True)
+            for placed in each.rebuilt.cells
+            if placed.slot and placed.role == Role.ANSWER
+        }
+        self.answered = sorted({*earlier, *filter(is_answered.get, is_answered)})
+        self.lacks = {name for name in earlier if not is_answered.get(name, True)}
         besides = [each.beside for each in notebooks]
         asked = [b[name] for b in besides for name in assignment.students_own if name in b]
         self.modules = [path.read_text("latin-1") for path in asked if path.suffix == ".py"]
@@ -41,7 +54,7 @@ class Upload:
         """Whether the answer that belongs in this untouched cell could be anywhere else."""
         is_prose = blank.cell.kind == "markdown"
         elsewhere = [placed for placed in self.own if not (is_prose and _is_only_code(placed))]
-        return bool(self.other_files or self.modules or elsewhere)
+        return bool(self.other_files or self.modules or self.lacks or elsewhere)
 
 
 def _is_only_code(placed: Placed) -> bool:

@@ -25,7 +25,7 @@ from autograder.course.course import Course
 from autograder.course.settings import read_settings
 from autograder.grading.assignment import Assignment, Role, Settings, Slot, Template
 from autograder.grading.files import instructors_files
-from autograder.grading.model_answers import require_gradable
+from autograder.grading.model_answers import gradable
 from autograder.grading.pace import Pace
 from autograder.grading.submission import GradedNotebook, Submission, grade_submission
 from autograder.kit import all_requirements, kit_files, kit_wheel
@@ -112,7 +112,7 @@ def prepare() -> None:
     wasm.prepared()
     assignment, settings = _unpacked()
     with sandboxes(settings.confinement) as new:
-        require_gradable(assignment, settings, new)
+        gradable(assignment, settings, new, print)
 
 
 def grade() -> None:
@@ -124,7 +124,7 @@ def grade() -> None:
     pace = Pace(settings.seconds_in_all)
     print(f"Sandbox: {settings.confinement}.")
     with sandboxes(settings.confinement) as new:
-        require_gradable(assignment, settings, new)
+        assignment = gradable(assignment, settings, new, print)
         shown = _graded(_without_secrets(assignment), settings, new, pace.share(3))
         counted = _graded(assignment, settings, new, pace.share())
     tests: list[Json] = []
@@ -158,7 +158,7 @@ def _graded(
     settings = replace(settings, seconds_in_all=seconds)
     with tempfile.TemporaryDirectory() as scratch:
         handed_in, draft = Path("submission").resolve(), Path(scratch, "draft")
-        work = Submission(assignment, assignment.templates, "", handed_in, "", draft, settings, "")
+        work = Submission(assignment, "", handed_in, "", draft, settings, "")
         return grade_submission(work, new)
 
 

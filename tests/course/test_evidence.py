@@ -2,9 +2,11 @@
 
 import copy
 import json
+from contextlib import chdir
 
 import pytest
 from nbformat import v4
+from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 
 from tests.course.courses import Course, answer, essay, graded, locked
 from tests.course.platforms import zipped
@@ -42,6 +44,22 @@ def test_a_blank_essay_is_a_final_zero_only_if_it_can_be_nowhere_else(small):
     )
     small.command("report")
     assert "is in the notebooks of untouched." in (small.root / "report.html").read_text()
+
+
+def test_an_upload_that_lacks_an_earlier_ones_answer_is_looked_at(small):
+    def wrong():
+        return small.notebook(solved=False).write("one", "one = lambda: 2")
+
+    for who in ("code", "essay", "same"):
+        small.submit(who, wrong().write("why", "So.") if who == "essay" else wrong())
+    small.standing()
+    small.submit("code", small.notebook(solved=False))
+    small.submit("essay", small.notebook(solved=False).write("one", "one = lambda: 1"))
+    small.submit("same", wrong().write("one", "one = lambda: 3"))
+    for _ in range(2):
+        small.press("autograde", "*")
+        to_do = {who: row["to_do"] for who, row in small.quick_grades().items()}
+        assert to_do == {"code": "look at test; mark why", "essay": "mark why", "same": ""}
 
 
 def test_an_answer_under_another_name_or_in_a_tools_folder_is_looked_at(small):
@@ -191,6 +209,10 @@ def test_with_the_handout_and_the_exchange_there_is_one_copy(small, tmp_path_fac
     (home / "assignments/hw/hw.ipynb").write_text(json.dumps(small.notebook()))
     cache = f"--Exchange.cache={home / 'cache'}"
     assert "already have a copy" in small.nbgrader("fetch_assignment", cwd=home, ok=False).stderr
+    with chdir(home):  # as JupyterLab's Assignment List does it
+        (listed := AssignmentList()).root_dir = str(home)
+        (fetched,) = listed.list_released_assignments()["value"]
+    assert (fetched["status"], fetched["path"]) == ("fetched", "assignments/hw")
     small.nbgrader("submit", "--student=ada", cache, cwd=home)
     small.press("collect")
     small.standing()

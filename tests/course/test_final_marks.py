@@ -116,6 +116,21 @@ def test_a_blank_answer_stays_blank_when_its_question_is_reworded(tmp_path):
     course.write_source([*Facts().cells()[:2], question, essay("why")])
     course.press("generate_assignment")
     assert (standing(course)[::2], standing(course, "bob")[2]) == ((3, ""), "mark why")
+    question.source = "Say why it is not so."
+    course.write_source([*Facts().cells()[:2], question, essay("why")])
+    course.press("generate_assignment")
+    assert course.quick_grades()["ada"]["status"] == "ungraded"
+
+
+def test_a_file_that_the_source_notebook_wrote_is_not_taken_for_the_students(tmp_path):
+    save = answer("save", "def save():\n    with open('out.txt', 'w') as f:\n        f.write('1')")
+    course = started(tmp_path, [save, graded("test", "save()\nassert open('out.txt').read()")])
+    course.submit("ada", course.notebook().write("save", "def save():\n    print(1)"))
+    course.submit("bob", course.notebook())
+    (course.source / "out.txt").write_text("1")
+    assert course.standing() == {"ada": "review", "bob": 1}
+    course.configure("c.Autograde.exclude_overwriting = {'hw': ['out.txt']}")
+    assert course.quick_grades()["bob"]["status"] == "ungraded"
 
 
 @pytest.mark.parametrize(

@@ -211,6 +211,14 @@ def test_a_dropped_question_stops_counting_and_brings_its_marks_back_with_it(ter
         assert book.find_comment("why", "hw", "hw", "ada").comment == "Good."
 
 
+def test_a_cell_that_has_been_graded_keeps_its_name(term):
+    cells = term.facts.cells()
+    cells[-1].metadata.nbgrader.grade_id = "reason"
+    term.course.write_source(cells)
+    said = term.course.press("generate_assignment", ok=False)
+    assert "reason must keep its name why" in said
+
+
 def test_a_failed_generation_leaves_the_release_and_the_gradebook_as_they_were(term):
     released = term.course.root / "release/hw/hw.ipynb"
     before = released.read_bytes()
