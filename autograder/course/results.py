@@ -146,9 +146,9 @@ class Results:
         return results
 
     def _misfiled(self) -> list[str]:
-        """What is in `submitted/` for none of the assignments, and so may be for this one."""
+        """What is in `submitted/` for no assignment, past or present, and may be for this one."""
         course, top = self.course, self.course.folder("submitted", ".")
-        names = self.people.downloads.assignments
+        names = {*self.people.downloads.assignments, *dict(course.folders_in("autograded", "*"))}
         paths = [course.folder("submitted", *f) for f in self.people.folders if f[0] not in names]
         paths += [*top.glob("[!.]*.ipynb"), *top.glob("[!.]*/[!.]*.ipynb")]
         return sorted(Path(os.path.relpath(path, course.root)).as_posix() for path in paths)

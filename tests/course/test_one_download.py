@@ -173,6 +173,8 @@ def test_work_that_was_filed_in_no_assignments_folder_has_a_row(course):
         path.write_text(course.right)
     rows = [f"submitted/{name}" for name in ("bob/hw.ipynb", "cy/hw1", "hw/di", "eve.ipynb")]
     assert course.standing() == {"ada": 5} | dict.fromkeys(rows, "failed")
+    shutil.copytree(course.root / "autograded/ada/hw", course.root / "autograded/ada/hw1")
+    assert "submitted/cy/hw1" not in course.standing()  # so that assignment has been removed
 
 
 def test_a_canvas_group_has_one_mark_whichever_member_the_download_names(course):
