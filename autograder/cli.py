@@ -214,6 +214,7 @@ def extend(assignment: str, student: str, days: float | None, hours: float | Non
 def roster(file: Path, assignment: str | None, encoding: str | None) -> None:
     """Add a class list: your own, Canvas's export, or Moodle's worksheet for ASSIGNMENT."""
     from autograder.course.class_lists import read_plain_list, read_sheet
+    from autograder.course.course import Store
     from autograder.course.downloads import ROSTERS, replace_list
     from autograder.course.people import People
     from autograder.lms import collect as collecting
@@ -221,7 +222,9 @@ def roster(file: Path, assignment: str | None, encoding: str | None) -> None:
     course = _this_course()
     if students := read_plain_list(file, encoding):
         with course.locked(), course.gradebook() as gradebook:
+            store = Store(gradebook)
             for student, fields in students.items():
+                store.put("listed", student, value=True)
                 gradebook.update_or_create_student(student, **fields)
         return click.echo(f"Added {len(students)} students to the gradebook.")
     sheet, names = read_sheet(file), course.assignments_in("source")

@@ -97,7 +97,8 @@ def _differ(source: Slot | None, released: Slot | None) -> bool:
         return any(slot and slot.points is not None for slot in (source, released))
     # Generating puts code in the place of an AUTOTEST line.
     as_typed = source.role in (Role.TEST, Role.LOCKED) and "AUTOTEST" not in source.full_source
-    retyped = as_typed and source.cell.kind == "code" and source.full_source != released.full_source
+    bears_on_marks = source.cell.kind == "code" or source.points is not None
+    retyped = as_typed and bears_on_marks and source.full_source != released.full_source
     return retyped or source.points != released.points
 
 
@@ -227,10 +228,10 @@ def _require_the_same_notebooks(course: Course) -> None:
         for assignment in gradebook.assignments:
             if assignment.submissions and fnmatch(assignment.name, course.coursedir.assignment_id):
                 graded = {notebook.name for notebook in assignment.notebooks}
-                sources = course.folder("source", assignment.name).glob("*.ipynb")
-                if {path.stem for path in sources} != graded:
+                source = course.folder("source", assignment.name)
+                if {path.stem for path in source.glob("*.ipynb")} != graded:
                     raise InputError(
-                        f"Grading has begun, so {assignment.name} must keep just its notebooks "
+                        f"Grading has begun, so {source} must keep just its notebooks "
                         f"{', '.join(sorted(graded))}. To drop one, put it back without its "
                         "questions. Put new questions in one of them, or in a new assignment."
                     )
@@ -267,21 +268,22 @@ def _change_questions(course: Course, step: Any) -> None:
     except MissingEntry:
         return
     store = Store(gradebook)
-    for kind, row_types in _ROWS_OF.items() if notebook.submissions else ():
-        old = {cell.name: cell for cell in getattr(notebook, f"{kind}_cells")}
-        new = getattr(step, f"new_{kind}_cells")
-        for name in old.keys() - new.keys():
-            for row_type in row_types:
-                _set_rows_aside(gradebook, store, old[name], row_type)
-            gradebook.db.delete(old[name])
-            if Grade in row_types:
-                course.log.warning("Dropped %s. Its marks come back if you put it back.", name)
-        for name in new.keys() - old.keys():
-            add_cell = getattr(gradebook, f"add_{kind}_cell")
-            cell = add_cell(name, notebook.name, step.assignment_id, **new[name])
-            for row_type in row_types:
-                _add_rows(gradebook, store, cell, row_type)
-        gradebook.db.commit()
+    kinds = list(_ROWS_OF) if notebook.submissions else []
+    old = {(k, cell.name): cell for k in kinds for cell in getattr(notebook, f"{k}_cells")}
+    new = {(k, name): c for k in kinds for name, c in getattr(step, f"new_{k}_cells").items()}
+    for kind, name in old.keys() - new.keys():  # first, since a cell may only change its kind
+        for row_type in _ROWS_OF[kind]:
+            _set_rows_aside(gradebook, store, old[kind, name], row_type)
+        gradebook.db.delete(old[kind, name])
+        if Grade in _ROWS_OF[kind]:
+            course.log.warning("Dropped %s. Its marks come back if you put it back.", name)
+    gradebook.db.commit()
+    for kind, name in new.keys() - old.keys():
+        add_cell = getattr(gradebook, f"add_{kind}_cell")
+        cell = add_cell(name, notebook.name, step.assignment_id, **new[kind, name])
+        for row_type in _ROWS_OF[kind]:
+            _add_rows(gradebook, store, cell, row_type)
+    gradebook.db.commit()
 
 
 def _set_rows_aside(gradebook: Any, store: Store, cell: Any, row_type: Any) -> None:

@@ -12,7 +12,16 @@ from typing import Any
 from autograder.course.class_lists import Sheet, read_sheet
 from autograder.course.course import Course, Store
 from autograder.course.tables import write_whole
-from autograder.grading.files import LITTER, Files, composed, digest, fingerprint, instructors_files
+from autograder.grading.files import (
+    LITTER,
+    Files,
+    composed,
+    copy_files,
+    digest,
+    fingerprint,
+    instructors_files,
+    students_files,
+)
 from minimr.runtime.errors import InputError
 
 # What the name of a file in a Canvas or Moodle download says about it.
@@ -103,7 +112,6 @@ def _canvas(download: Path, path: str) -> list[Label]:
 # What is in `downloaded/` now, and what was collected from it.
 
 ROSTERS = "rosters"  # stands where an assignment's name would, for the course's Canvas roster
-HELD = "held"  # is noted for an upload that stays in the exchange, since it may be the older work
 
 
 @dataclass(frozen=True)
@@ -121,12 +129,6 @@ class Receipt:
     files: list[str]
     fingerprint: str
     agreed: list[Any] = field(default_factory=list)
-
-
-def place_key(assignment: str, student: str, receipt: Receipt | None) -> tuple[str, ...]:
-    """The key to where replaced work is kept. Work that was not downloaded has no receipt."""
-    upload = fingerprint(receipt and [receipt.fingerprint, receipt.files, receipt.agreed])
-    return "put aside", assignment, student, upload
 
 
 class Downloads:
@@ -233,27 +235,33 @@ def replace_list(
     write_whole(course.downloads(place) / f"{name}.csv", data)
 
 
-def put_aside(
-    course: Course, place: str, paths: list[Path], say: Callable[[str], None]
-) -> list[Path]:
-    """Move files and folders to a new folder under `replaced/`. Returns their new places."""
-    replaced = course.downloads(place).with_name("replaced")
-    folder = next(replaced / str(n) for n in count(1) if not (replaced / str(n)).exists())
-    moved = []
+def put_aside(course: Course, place: str, paths: list[Path], say: Callable[[str], None]) -> None:
+    """Move files and folders to a new folder under `replaced/`."""
+    folder = _new_folder_in(course.downloads(place).with_name("replaced"))
     for path in paths:
         target = folder.joinpath(*path.parts[-2:])
         while target.exists():
             target = target.with_stem(f"{target.stem} again")
         target.parent.mkdir(parents=True, exist_ok=True)
-        moved.append(Path(shutil.move(path, target)))
+        shutil.move(path, target)
     if paths:
         say(f"What this replaces is kept in {folder}.")
-    return moved
 
 
-def copies_put_aside(course: Course, place: str, path: Path) -> list[Path]:
-    """Where `put_aside` may have kept what was once at this path, the oldest first."""
-    replaced = course.downloads(place).with_name("replaced")
-    folders = [each for each in replaced.glob("*") if each.name.isdecimal()]
-    folders.sort(key=lambda each: int(each.name))
-    return [folder.joinpath(*path.parts[-2:]) for folder in folders]
+def put_work_aside(
+    course: Course, assignment: str, is_as_it_came: dict[str, bool], say: Callable[[str], None]
+) -> None:
+    """Clear these students' folders. A person compares all that the instructor filed or changed."""
+    folders = {who: course.folder("submitted", assignment, who) for who in is_as_it_came}
+    for who, folder in folders.items():
+        if not is_as_it_came[who] and (files := students_files(folder, LITTER).files):
+            copy_files(files, _new_folder_in(to_compare(course, assignment) / who))
+    put_aside(course, assignment, list(filter(Path.exists, folders.values())), say)
+
+
+def to_compare(course: Course, assignment: str) -> Path:
+    return course.downloads(assignment).with_name("to-compare")
+
+
+def _new_folder_in(folder: Path) -> Path:
+    return next(folder / str(n) for n in count(1) if not (folder / str(n)).exists())

@@ -68,6 +68,12 @@ class People:
         person = student and _person(student)
         return [i for i, other in self.students.items() if _person(other) == person] or [student_id]
 
+    def is_unlisted(self, student: Any) -> bool:
+        """Whether there is a class list, and nothing is known of this student but their id."""
+        listed = self.listed.union(self.store.under("listed"))
+        is_known = student.id in listed or student.last_name or student.lms_user_id
+        return bool(listed) and not is_known
+
     def one_id_each(self, assignment: str, with_work: Collection[str]) -> set[str]:
         """The ids under which work was handed in, and one for each other person in the class."""
         in_class = self.listed | {who for _, who in self.folders}

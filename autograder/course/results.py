@@ -4,6 +4,7 @@ The export, the report, the files for Canvas and Moodle, feedback and the Formgr
 """
 
 import os
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -15,7 +16,7 @@ from nbgrader.api import Grade, Student
 from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, find_assignment
 from autograder.course.decisions import Decision
-from autograder.course.downloads import HELD, place_key
+from autograder.course.downloads import to_compare
 from autograder.course.lateness import LatePolicy, in_words, points_of
 from autograder.course.people import People
 from autograder.grading.files import TIMESTAMP, digest, is_empty, read_timestamp, students_files
@@ -107,6 +108,8 @@ class Results:
         anonymous = [self.people.students.get(i) for i in self.handed_in if i.startswith("anon_")]
         self.has_anonymous_work = any(each and not each.lms_user_id for each in anonymous)
         self.downloaded = {who for who, each in self.receipts.items() if each.files}
+        waiting = to_compare(course, name).glob("*/*/*")  # a student, a number, and a file
+        self.to_compare = {path.parts[-3]: path.parents[1] for path in waiting}
         taken_back = (self.receipts.keys() - self.handed_in) | self.emptied
         entries = {each.student_id: each for each in self.assignment.submissions}
         self.submissions = {who: each for who, each in entries.items() if who not in taken_back}
@@ -138,7 +141,7 @@ class Results:
     def everyone(self) -> list[Result]:
         """A result for each person, and for each file or folder that is nobody's."""
         with_work = self.handed_in | self.emptied | self.downloaded | set(self.submissions)
-        results = self.of(self.people.one_id_each(self.name, with_work))
+        results = self.of(self.people.one_id_each(self.name, with_work | set(self.to_compare)))
         misfiled = dict.fromkeys(self._misfiled(), "it is in no assignment's folder")
         for file, cause in (misfiled | (self.store.get("unclaimed", self.name) or {})).items():
             results.append(Result(Student(id=file)))
@@ -151,7 +154,10 @@ class Results:
         names = {*self.people.downloads.assignments, *dict(course.folders_in("autograded", "*"))}
         paths = [course.folder("submitted", *f) for f in self.people.folders if f[0] not in names]
         paths += [*top.glob("[!.]*.ipynb"), *top.glob("[!.]*/[!.]*.ipynb")]
-        return sorted(Path(os.path.relpath(path, course.root)).as_posix() for path in paths)
+        return sorted(map(self._shown, paths))
+
+    def _shown(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.course.root)).as_posix()
 
     def of(self, students: Iterable[str]) -> list[Result]:
         return [self._result(student) for student in sorted(students)]
@@ -184,7 +190,7 @@ class Results:
         if submission:
             if self.edited:
                 to_do = f"run nbgrader generate_assignment {self.name} --force"
-                result.add("review", f"{self.edited} has been edited since it was generated", to_do)
+                result.add("review", f"{self.edited} is no longer as it was generated", to_do)
             files = students_files(folder, self.course.ignore).files
             upload = digest(files) if student in self.handed_in else None
             for notebook in submission.notebooks:
@@ -196,8 +202,6 @@ class Results:
                 to_do = "write its timestamp.txt like 2027-03-01 18:30 UTC, and regrade"
                 result.add("review", to_do=to_do)
             self._add_lateness(result, submission)
-            if not came:
-                self._add_other_work(result)
             self._add_other_ids(result)
         elif student in self.handed_in:
             result.timestamp = came
@@ -207,6 +211,7 @@ class Results:
             has_none = self.handed_in.isdisjoint(self.people.ids_of(student))
             if has_none and self.store.get("exchange", self.name, student):
                 result.add("missing", to_do=f"run nbgrader collect {self.name}")
+        self._add_replaced_work(result)
         return result
 
     def _add_downloads(self, result: Result, has_work: bool, stamp: str) -> None:
@@ -229,20 +234,23 @@ class Results:
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
 
-    def _add_other_work(self, result: Result) -> None:
-        """If work does not say when it came, only a person can say which of two uploads counts."""
-        student = result.student.id
-        if self.store.get("exchange", self.name, student) == HELD:
-            to_do = "write when this came in its timestamp.txt, and run nbgrader collect again"
-            result.add("review", "the exchange has other work of theirs", to_do)
-        place = self.store.get(*place_key(self.name, student, None))
-        if place and result.score < sum(self.worth.values()):
-            to_do = "keep the work that counts, and write when it came in its timestamp.txt"
-            result.add("review", f"the download replaced other work, now in {place}", to_do)
+    def _add_replaced_work(self, result: Result) -> None:
+        """Only a person can say whether it counts, and that matters unless the marks are full."""
+        folder = self.to_compare.get(result.student.id)
+        if folder and result.score < sum(self.worth.values()):
+            status = "missing" if result.status == "missing" else "review"
+            note = "collecting replaced work that you had filed or changed"
+            to_do = f"put the work that counts in submitted/, and delete {self._shown(folder)}"
+            result.add(status, note, to_do)
 
     def _add_other_ids(self, result: Result) -> None:
-        """Canvas and Moodle take one mark for each person."""
+        """There is one mark for each person on the class list."""
         student = result.student.id
+        is_collected = student in self.receipts or self.store.get("exchange", self.name, student)
+        if not is_collected and self.people.is_unlisted(result.student):
+            adding = f"nbgrader db student add {shlex.quote(student)} --last-name=NAME"
+            to_do = f"file it under its student's id, or run {adding}"
+            result.add("review", "it was filed under an id that is on no class list", to_do)
         ids = self.people.ids_of(student) if self.people.downloads.lists or self.downloaded else []
         if len(ids := sorted(self.handed_in.intersection(ids))) > 1:
             kept = max(ids, key=self.downloaded.__contains__)

@@ -24,6 +24,9 @@ LITTER = [".DS_Store", "Thumbs.db", "desktop.ini"]  # which file managers leave
 _FOR_TOOLS = {"feedback", ".venv", "venv"}
 _JUNK = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", "site-packages", "node_modules"}
 
+# The year comes first, or the month has its name. 02/01 is another day in another country.
+_CLEAR_DATE = re.compile(r"(?i)^\d{4}|\b(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec).*\d{4}")
+
 Files = dict[Path, Path]  # where each file is, by its composed name within the folder
 
 
@@ -161,7 +164,7 @@ def read_timestamp(folder: Path) -> datetime | None:
         text = data.decode(json.detect_encoding(data)).strip()
         # nbgrader takes an unknown zone for UTC. Only the exchange writes a fraction of a second.
         typed_zone = re.fullmatch(r"[^.]+ ([A-Za-z/_]{2,})", text)
-        if not text or (typed_zone and not gettz(typed_zone[1])):
+        if not _CLEAR_DATE.search(text) or (typed_zone and not gettz(typed_zone[1])):
             return None
         # After a space, nbgrader would take an offset such as -0500 for a number of seconds.
         when: datetime | None = parse_utc(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))

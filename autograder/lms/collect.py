@@ -1,7 +1,6 @@
 """Collecting an assignment's one download from Canvas or Moodle into `submitted/`."""
 
 import math
-import os
 import tempfile
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field, replace
@@ -11,7 +10,14 @@ from typing import Any
 
 from autograder.course.class_lists import Sheet
 from autograder.course.course import Course
-from autograder.course.downloads import Label, Receipt, place_key, put_aside, readings, replace_list
+from autograder.course.downloads import (
+    Label,
+    Receipt,
+    put_aside,
+    put_work_aside,
+    readings,
+    replace_list,
+)
 from autograder.course.people import People
 from autograder.grading.files import (
     LITTER,
@@ -141,13 +147,10 @@ class _Collection:
         for who in new:  # in case this is interrupted
             self._keep(who, replace(receipts[who], fingerprint=""))
         self.gradebook.db.commit()
-        self._put_aside([who for who in [*replaced, *gone] if self._folder(who).exists()])
+        is_as_it_came = {who: self._is_as_it_came(who) for who in [*replaced, *gone]}
+        put_work_aside(self.course, self.assignment, is_as_it_came, self.say)
         for who in new:
-            files = self._as_it_was_left(who, receipts[who]) or without_stamps(work[who][1].files)
-            copy_files(files, self._folder(who))
-        back = {who: files for who in gone if (files := self._as_it_was_left(who, None))}
-        for who, files in back.items():
-            copy_files(files, self._folder(who))
+            copy_files(without_stamps(work[who][1].files), self._folder(who))
         for who, receipt in (receipts | gone).items():
             self._keep(who, receipt)
         self._note_the_timestamps(receipts)
@@ -159,30 +162,13 @@ class _Collection:
         self.gradebook.db.commit()
 
         self.say(f"{len(work)} submissions, of which {len(new) - len(replaced)} are new.")
-        changes = {"has changed": {*replaced, *back}, "is gone": gone.keys() - back}
-        for what, students in changes.items():
+        for what, students in (("has changed", replaced), ("is gone", gone)):
             if students:
                 self.say(f"These students' work {what}: {', '.join(sorted(students))}.")
         for file, why in self.unclaimed.items():
             self.course.log.warning("Not collected: %s: %s", file, why)
         if not self.sheet and any(receipt.system == "Moodle" for receipt in receipts.values()):
             self.say("Add Moodle's grading worksheet, which says who is who, and who was late.")
-
-    def _put_aside(self, students: list[str]) -> None:
-        """Note where each upload goes, since this may be the wrong download."""
-        folders = list(map(self._folder, students))
-        places = put_aside(self.course, self.assignment, folders, self.say)
-        for who, place in zip(students, places, strict=True):
-            path = Path(os.path.relpath(place, self.course.root)).as_posix()
-            self.store.put(*place_key(self.assignment, who, self.earlier.get(who)), value=path)
-        self.gradebook.db.commit()
-
-    def _as_it_was_left(self, student: str, receipt: Receipt | None) -> Files:
-        """The folder of an upload that has been here before, with what the instructor put right."""
-        key = place_key(self.assignment, student, receipt)
-        place = self.store.get(*key)
-        self.store.put(*key, value=None)
-        return instructors_files(self.course.root / place, ()) if place else {}
 
     def _by_student(self, uploads: list[Upload]) -> dict[str, tuple[str, Upload]]:
         """Each student's number in Canvas or Moodle, and their upload."""
@@ -246,6 +232,10 @@ class _Collection:
 
     def _folder(self, student: str) -> Path:
         return self.course.folder("submitted", self.assignment, student)
+
+    def _is_as_it_came(self, student: str) -> bool:
+        work = digest(instructors_files(self._folder(student), LITTER))
+        return student in self.earlier and self.earlier[student].fingerprint == work
 
     def _is_there(self, student: str, receipt: Receipt) -> bool:
         """An upload that is there is not copied again, so what the instructor put right stays."""

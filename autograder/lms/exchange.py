@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.course import Course, Store
-from autograder.course.downloads import HELD, copies_put_aside, put_aside
+from autograder.course.downloads import put_work_aside
 from autograder.course.results import Results
-from autograder.grading.files import Files, copy_files, instructors_files, is_empty, read_timestamp
+from autograder.grading.files import digest, is_empty, read_timestamp, students_files
 
 Uploads = list[dict[str, Any]]  # nbgrader's records
 
@@ -16,13 +16,12 @@ Uploads = list[dict[str, Any]]  # nbgrader's records
 def collect_once(
     course: Course, uploads: dict[str, Uploads], copy: Callable[[Uploads], None]
 ) -> None:
-    """Have the upload that counts copied once, and only to where there is no work.
+    """Have the upload that counts copied once, unless newer work has been filed by hand.
 
     With `--before-duedate`, that is the newest that came by the student's own deadline, if any did.
-    Work that was filed by hand counts instead, if it came between that `first` time and the `last`.
     """
     app, name = course.app, course.coursedir.assignment_id
-    wanted, replaced, back = [], [], {}
+    wanted, replaced = [], {}
     with course.locked(), course.gradebook() as gradebook:
         results = Results(course, gradebook, name) if app.before_duedate and app.duedate else None
         store = Store(gradebook)
@@ -30,33 +29,25 @@ def collect_once(
             deadline = results.deadline(who) if results else None
             is_a_choice = app.before_duedate and len(own) > 1
             store.put("cut off", name, who, value=str(deadline) if is_a_choice else None)
-            by_time = {each["timestamp"]: each for each in own}
-            last = deadline if deadline and min(by_time) <= deadline else datetime.max
-            first = max(time for time in by_time if time <= last)
-            upload = by_time[first]
+            in_time = [each for each in own if each["timestamp"] <= (deadline or datetime.max)]
+            upload = max(in_time or own, key=lambda each: each["timestamp"])
             folder = course.folder("submitted", name, who)
+            came = read_timestamp(folder)
+            is_older = not came or came < upload["timestamp"]
+            is_too_late = came in [each["timestamp"] for each in own if each not in in_time]
             if not folder.exists() or is_empty(folder):
                 wanted.append(upload)
             elif store.get("exchange", name, who) == upload["filename"]:
                 continue
-            elif not (came := read_timestamp(folder)):
-                course.log.warning("Not collected: %s has other work, with no timestamp.", who)
-                store.put("exchange", name, who, value=HELD)
-            elif (app.update and came < first) or (came > last and came in by_time):
-                replaced.append(folder)
-                if kept := _as_it_was_left(course, folder, first, last):
-                    back[folder] = kept
-                    store.put("exchange", name, who, value=upload["filename"])
-                else:
-                    wanted.append(upload)
-            elif came >= first:
+            elif (is_older and app.update) or (is_too_late and in_time):
+                wanted.append(upload)
+                replaced[who] = _is_one_of(course, folder, own)
+            elif not is_older:
                 store.put("exchange", name, who, value=upload["filename"])
-        put_aside(course, name, replaced, course.log.info)
-        for folder, files in back.items():
-            copy_files(files, folder)
+        put_work_aside(course, name, replaced, course.log.info)
         if wanted:
             copy(wanted)
-        elif not back:
+        else:
             course.log.info("The exchange has nothing new for %s.", name)
         for upload in wanted:
             folder = course.folder("submitted", name, upload["username"])
@@ -65,8 +56,7 @@ def collect_once(
         store.commit()
 
 
-def _as_it_was_left(course: Course, folder: Path, first: datetime, last: datetime) -> Files:
-    """The newest work from between these times that was once in the folder, if there is any."""
-    kept = copies_put_aside(course, course.coursedir.assignment_id, folder)
-    between = {t: path for path in kept if (t := read_timestamp(path)) and first <= t <= last}
-    return instructors_files(between[max(between)], ()) if between else {}
+def _is_one_of(course: Course, folder: Path, uploads: Uploads) -> bool:
+    folders = [folder, *(Path(course.app.inbound_path, each["filename"]) for each in uploads)]
+    here, *there = (digest(students_files(each, course.ignore).files) for each in folders)
+    return here in there

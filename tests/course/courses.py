@@ -221,7 +221,7 @@ class Course:
 
     def standing(self):
         """Each student's final score, or else their status."""
-        if any(self.root.glob("downloaded/*/archive")):
+        if any(self.root.glob(f"downloaded/{self.assignment}/archive")):
             self.collect()
         assert self.api().autograde(self.assignment, "*", force=False)["success"]
         rows = self.quick_grades().items()

@@ -87,6 +87,22 @@ def test_a_sum_follows_its_items_points_and_all_else_is_asked_again(tmp_path, ma
     assert "has changed in the rubric" in course.quick_grades()["pupil0"]["notes"]
 
 
+def test_a_mark_follows_its_cell_into_a_task_and_back_and_a_new_scheme_is_noticed(tmp_path):
+    def after(cell, generating=True):
+        course.write_source([*cells()[:2], cell])
+        if generating:
+            course.press("generate_assignment")
+        return course.standing()["pupil0"]
+
+    course = class_of(1, tmp_path)
+    course.standing()
+    course.mark("pupil0", "why", 4)
+    scheme = "Say.\n=== BEGIN MARK SCHEME ===\n- {} points: Ant.\n=== END MARK SCHEME ==="
+    assert after(task("why", scheme.format(2), 5)) == 7
+    assert after(task("why", scheme.format(4), 5), generating=False) == "review"
+    assert after(cells()[2]) == 7
+
+
 def test_a_decision_about_earlier_work_does_not_block_one_about_todays(tmp_path):
     course = class_of(1, tmp_path)
     for at, essay_text in enumerate(["A bee.", "Another bee."]):

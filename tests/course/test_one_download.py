@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import subprocess
 import zipfile
 
 import pytest
@@ -33,6 +34,14 @@ def refusal(course, capfd):
     return capfd.readouterr().err
 
 
+def put_back(course, student):
+    """Do as `to_do` says, when the work that was replaced is what counts."""
+    folder = course.root / course.quick_grades()[student]["to_do"].split("delete ")[1]
+    shutil.rmtree(place := course.root / "submitted" / student / "hw", ignore_errors=True)
+    shutil.copytree(folder / "1", place)
+    shutil.rmtree(folder)
+
+
 def everything_in(course):
     files = [*course.root.glob("downloaded/**/*"), *course.root.glob("submitted/**/*")]
     return {path: path.read_bytes() for path in files if path.is_file()}
@@ -53,20 +62,28 @@ def test_a_new_download_replaces_the_old_says_whose_work_changes_and_keeps_it(co
     assert kept == {zipped(first), b"by email", course.wrong.encode(), course.right.encode()}
 
 
-def test_the_wrong_download_and_then_the_right_one_change_nothing(course):
-    right, wrong = {"ada_101_1_hw.ipynb": course.wrong}, {"ada_101_2_hw.pdf": "%PDF"}
+@pytest.mark.parametrize("other", ["ada_101_2_hw.pdf", "cy_103_3_hw.pdf"])
+def test_after_a_wrong_download_a_person_compares_only_what_they_had_changed(course, other):
+    right = {"ada_101_1_hw.ipynb": course.wrong, "bob_102_4_hw.ipynb": course.wrong}
     collect(course, right)
     course.submit("ada_101", course.right.encode())
-    for other in (wrong, {"bob_102_3_hw.pdf": "%PDF"}):
-        collect(course, other)
-        collect(course, right)
-        assert course.standing() == {"ada_101": 5}
+    collect(course, {other: "%PDF"})
+    collect(course, right)
+    assert course.standing() == {"ada_101": "review", "bob_102": 0}
+    put_back(course, "ada_101")
+    assert course.standing() == {"ada_101": 5, "bob_102": 0}
 
 
-def test_work_that_came_by_email_comes_back_after_a_wrong_download(course):
-    course.submit("bob_102", course.right.encode())
+@pytest.mark.parametrize("is_filed_first", [True, False])
+def test_emailed_work_is_not_forgotten_when_the_upload_goes(course, is_filed_first):
+    if is_filed_first:
+        course.submit("bob_102", course.right.encode())
     collect(course, {"bob_102_3_hw.pdf": "%PDF"})
-    assert "has changed: bob_102." in collect(course, {"ada_101_1_hw.ipynb": course.wrong})
+    if not is_filed_first:
+        course.submit("bob_102", course.right.encode())
+    collect(course, {"ada_101_1_hw.ipynb": course.wrong})
+    assert course.standing() == {"ada_101": 0, "bob_102": "missing"}
+    put_back(course, "bob_102")
     assert course.standing() == {"ada_101": 0, "bob_102": 5}
 
 
@@ -175,6 +192,17 @@ def test_work_that_was_filed_in_no_assignments_folder_has_a_row(course):
     assert course.standing() == {"ada": 5} | dict.fromkeys(rows, "failed")
     shutil.copytree(course.root / "autograded/ada/hw", course.root / "autograded/ada/hw1")
     assert "submitted/cy/hw1" not in course.standing()  # so that assignment has been removed
+
+
+@pytest.mark.parametrize("class_list", ["id\nada\n", roster((101, "ada"))], ids=["own", "Canvas"])
+def test_work_that_was_filed_under_an_id_on_no_class_list_is_not_final(course, class_list):
+    (course.root / "list.csv").write_text(class_list)
+    course.command("roster", "list.csv")
+    for who in ("ada", "Adda"):
+        course.submit(who, course.right.encode())
+    assert course.standing() == {"ada": 5, "Adda": "review"}
+    subprocess.run(course.quick_grades()["Adda"]["to_do"].split("run ")[1].split(), cwd=course.root)
+    assert course.standing() == {"ada": 5, "Adda": 5}
 
 
 def test_a_canvas_group_has_one_mark_whichever_member_the_download_names(course):

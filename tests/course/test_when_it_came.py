@@ -1,11 +1,13 @@
 """When work came decides whether it is late, and which of two uploads counts."""
 
 # ruff: noqa: F811
+import shutil
+
 import pytest
 
 from tests.course.platforms import collect, roster, worksheet
 from tests.course.terms import ZERO
-from tests.course.test_one_download import ADA, ADA_IS_LATE, ADAS, course  # noqa: F401
+from tests.course.test_one_download import ADA, ADA_IS_LATE, ADAS, course, put_back  # noqa: F401
 
 
 def test_emailed_work_keeps_its_time_or_is_looked_at_when_an_upload_follows(course):
@@ -15,7 +17,7 @@ def test_emailed_work_keeps_its_time_or_is_looked_at_when_an_upload_follows(cour
         course.submit(who, b"2027-01-01 12:00 UTC", "timestamp.txt")
     collect(course, {"ada_LATE_101_1_hw.ipynb": course.right, "bob_102_2_hw.ipynb": course.wrong})
     assert course.standing() == {"ada_101": 5, "bob_102": "review"}
-    course.submit("bob_102", b"2027-01-02 12:00 UTC", "timestamp.txt")
+    shutil.rmtree(course.root / "downloaded/hw/to-compare/bob_102")
     assert course.standing()["bob_102"] == 0
 
 
@@ -29,6 +31,9 @@ def test_a_typed_time_is_read_as_it_is_meant_or_asked_for_again(course):
         "named": (b"2027-01-01 14:00 Europe/Moscow", 5),
         "unclear": (b"2027-01-01 11:00 PST", "review"),
         "evening": (b"2027-01-01 6:30 PM", "review"),
+        "in words": (b"1 January 2027 11:00 UTC", 5),
+        "either day": (b"01/02/2027 10:00 UTC", "review"),
+        "no day": (b"10:00 UTC", "review"),
         "nonsense": (b"\x00\xff soon", "review"),
     }
     for who, (stamp, _) in stamps.items():
@@ -79,6 +84,8 @@ def test_work_that_was_filed_by_hand_outlasts_collecting_before_the_due_date(cou
         book.update_or_create_assignment("hw", duedate="2027-01-03 12:00 UTC")
     assert course.standing() == {"ada": "review", "bob": 5}
     course.press("collect")
+    put_back(course, "ada")
+    course.press("collect")
     assert course.standing() == {"ada": 5, "bob": 5}
 
 
@@ -99,20 +106,23 @@ def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(cours
     def after_collecting():
         course.press("collect")
         course.press("autograde", "*")
-        return {who: r["to_do"][:5] or r["score"] for who, r in course.quick_grades().items()}
+        return {who: r["to_do"][:3] or r["score"] for who, r in course.quick_grades().items()}
 
     hand_in(course, "ada", 2, course.wrong)
     hand_in(course, "bob", 2, course.wrong)
     course.submit("bob", course.right.encode())
-    assert after_collecting() == {"ada": "0.0", "bob": "write"}
+    assert after_collecting() == {"ada": "0.0", "bob": "put"}
+    put_back(course, "bob")
     course.submit("ada", course.right.encode())
     course.submit("ada", b"2027-01-01 12:00 UTC", "timestamp.txt")
-    course.submit("bob", b"2027-01-03 12:00 UTC", "timestamp.txt")
     assert after_collecting() == {"ada": "5.0", "bob": "5.0"}
     hand_in(course, "bob", 4, course.wrong)
+    assert after_collecting() == {"ada": "5.0", "bob": "put"}
+    shutil.rmtree(course.root / "downloaded/hw/to-compare/bob")
+    hand_in(course, "bob", 5, course.wrong)
     assert after_collecting() == {"ada": "5.0", "bob": "0.0"}
-    (kept,) = course.root.glob("downloaded/hw/replaced/*/bob/hw/hw.ipynb")
-    assert kept.read_text() == course.right
+    kept = [path.read_text() for path in sorted(course.root.glob("downloaded/**/hw.ipynb"))]
+    assert kept == [course.right, course.right, course.wrong]
 
 
 @pytest.mark.parametrize(
