@@ -195,6 +195,17 @@ def sorts_in(code: list[ast.stmt], offered: str) -> set[str]:
     return {sort_of(node) for each in code for node in ast.walk(each)} - {"Load", "Store"}
 
 
+def name_one_option(first: str, second: str, offered: str) -> bool:
+    """Whether the question writes a word of each side by side, as an option's two names are.
+
+    >>> [name_one_option("x = 3", f"x = {n}", "2. 8, 3. 16") for n in (2, 8, 16)]
+    [False, False, True]
+    """
+    one, other = words_in(first) - words_in(second), words_in(second) - words_in(first)
+    pairs = re.findall(r"\b(?=(\w+)[^\w\n,]{,4}[.:|()][^\w\n,]{,4}(\w+))", offered)
+    return any(one.intersection(pair) and other.intersection(pair) for pair in pairs)
+
+
 def values_said(text: str) -> Iterator[str]:
     """The text as code, what it has in brackets, and its numbers and fractions.
 

@@ -343,7 +343,7 @@ def _does_better(stand_ins: dict[str, str]) -> Doubt:
     if not stand_ins:
         return Doubt("the answer does better without the student's other code and stray lines")
     if names := {name for name, text in stand_ins.items() if text == REWORDED}:
-        return _about(names, "each part of the right value is somewhere in the notebook")
+        return _about(names, "the right value may be in the notebook in another form")
     swaps = [
         f"another version of {name}" if text == name else f"{name} = {text}"
         for name, text in stand_ins.items()

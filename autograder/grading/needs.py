@@ -11,7 +11,7 @@ from autograder.grading.code import (
     free_names,
     functions_in,
     is_mentioned,
-    names_bound,
+    name_one_option,
     names_written,
     needed_for,
     only_defines,
@@ -85,7 +85,8 @@ class Needs:
     def overwritten(self) -> set[str]:
         """The student's own names that the answer needs later on, and that another cell changes.
 
-        What they hold depends on the order in which the cells are run.
+        What they hold depends on the order in which the cells are run. So it does with a name of
+        Python's or the instructor's, if one cell of the answer takes it over and another uses it.
         """
         answer = {number: self.own[number] for number in self.own.keys() & self.cells.keys()}
         code = [each for source in answer.values() for each in statements(source)]
@@ -99,10 +100,12 @@ class Needs:
         for here, source in answer.items():
             others = [text for n, text in self.instructors.items() if here < n <= self.number]
             others += [text for n, text in self.own.items() if n != here]
-            bound = Counter(name for each in statements(source) for name in names_bound(each))
+            bound = Counter(name for each in statements(source) for name in names_written(each))
             twice = {name for name in bound if bound[name] > 1} & read_by_functions
             changed = changed_below.union(twice, *map(defined_in, others))
             names |= own_names(source) & read_later & changed
+            used = set[str]().union(*(free_names(text) for n, text in answer.items() if n != here))
+            names |= own_names(source) & used & (self.taken - self.tasks)
         return names
 
     def is_undisturbed(self) -> bool:
@@ -128,6 +131,8 @@ class Needs:
             whole = [ast.unparse(each) for p in answer for each in statements(p.cell.source)]
             rest = [x for x in whole if not (only_defines(x) or free_names(x) & self.values)]
             own |= sorts_in(statements("\n".join(rest)), offered)
+            if name_one_option("\n".join(whole), "\n".join(models), offered):
+                return False
         return is_worked_out or own <= usual
 
     def given_in(self, placed: Placed) -> list[ast.stmt]:

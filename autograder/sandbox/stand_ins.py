@@ -45,7 +45,8 @@ class StandIns:
         model, own = self.names.get(name), self.students.get(name)
         parts = _words(model)
         is_misordered = type(own) is type(model) and type(own) is not str and parts <= _words(own)
-        if parts and parts <= (self.words if is_misordered else self.words | _words(own)):
+        written = self.words if is_misordered else self.words | _words(own)
+        if (parts and parts <= written) or _is_rounded(own, model):
             self.keep(number, model)
 
     def note_the_students_names(self) -> None:
@@ -102,6 +103,18 @@ def _words(value: Any) -> set[str]:
     text = re.sub(r"\b(yes|no)\W*$", lambda word: _TRUTHS[word[1]], str(value).lower())
     found = re.findall(r"(\d+\.\d+)|(\w+)", text)
     return {word or f"{round(float(number), 2):g}" for number, word in found}
+
+
+def _is_rounded(own: Any, model: Any) -> bool:
+    """Whether a number is the model's with fewer digits, or with one of them as a percentage.
+
+    >>> [_is_rounded(own, 0.375) for own in (0.4, 37.5, 0.3, 0)]
+    [True, True, False, False]
+    """
+    if not (isinstance(model, float) and isinstance(own, Real) and own):
+        return False
+    forms = [round(model * scale, digits) for scale in (1, 100, 0.01) for digits in range(7)]
+    return round(own, 6) in forms
 
 
 @cache

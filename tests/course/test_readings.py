@@ -74,7 +74,7 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         assert row["to_do"] == asked.get(who.partition("-")[0], "") + "mark why", who
     assert "(mean = sum(rows) / len(rows))" in rows["t1-in-a-dictionary"]["notes"]
     assert rows["both-as-a-fraction"]["notes"].startswith("t1: something else that the student")
-    assert "t2: each part of the right value" in rows["both-without-brackets"]["notes"]
+    assert "t2: the right value may be in" in rows["both-without-brackets"]["notes"]
     assert rows["both-not-tried"]["notes"].startswith("t1, t2: the notebook has more code than")
 
 
@@ -139,6 +139,21 @@ def test_a_typed_value_is_sure_only_as_an_alternative_to_the_model_answer(tmp_pa
     assert notes[:2] == ["", ""]
 
 
+def test_a_right_value_under_its_other_name_or_rounded_is_looked_at(tmp_path):
+    cells = [locked("data", "rows = [1, 2]  # 1. 4, 2. 8, 3. 16. A stack, or a queue (FIFO)?")]
+    models = {"option": "3", "word": "'queue'", "share": "len(rows) * 3 / 16"}
+    for name, model in models.items():
+        test = graded(f"t_{name}", f"assert {name} == {model}")
+        cells += [answer(name, f"{name} = {model}"), test]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    doubtful = ["option = 16", "word = 'FIFO'", "share = 37.5", "share = round(3 / 8, 1)"]
+    sure = ["option = 2", "option = 8", "word = 'stack'", "share = len(rows) // 5", "share = 0.3"]
+    for number, source in enumerate(doubtful + sure):
+        course.submit(f"s{number}", course.notebook().write(source.split()[0], source))
+    assert list(course.standing().values()) == ["review"] * len(doubtful) + [2] * len(sure)
+
+
 def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_path):
     cells = [locked("data", "rows = [7, 4, 9]"), answer("a", "span = min(rows), max(rows)")]
     course = Course.ordinary(tmp_path, [*cells, graded("t", "assert span == (4, 9)")])
@@ -155,7 +170,7 @@ def test_the_parts_of_a_value_count_unless_they_are_the_wrong_answer_itself(tmp_
     course.submit("sorted-later", sorted_later.add("mine.sort()", 4))
     doubtful = ["in-two-cells", "in-two-names", "said", "in-a-list", "a-function", "sorted-later"]
     assert course.standing() == dict.fromkeys(doubtful, "review") | {"one-part": 0, "reversed": 0}
-    assert "each part of the right value" in course.quick_grades()["in-two-names"]["notes"]
+    assert "the right value may be in" in course.quick_grades()["in-two-names"]["notes"]
 
 
 def test_a_spare_helper_is_tried_with_every_line_of_the_answer(tmp_path):
@@ -183,6 +198,9 @@ def test_a_loss_is_sure_only_if_the_rest_of_the_notebook_has_no_part_in_it(tmp_p
         "mended-above": course.notebook().write("a", f"def pick(): return 3\n{with_a_helper}"),
         "second-try": course.notebook().write("a", "first = 1").add("first2 = 3\nprint(first2)"),
         "misspelt": course.notebook().write("a", "frist = rows[0]"),
+        "taken-over": course.notebook()
+        .write("n", "for n, rows in enumerate([[3], [1]]):\n    pass")
+        .write("a", "first = rows[n - 1]"),
     }
     for who, work in doubtful.items():
         course.submit(who, work)
@@ -219,6 +237,8 @@ def test_a_right_answer_that_is_spoilt_or_out_of_reach_is_looked_at(tmp_path):
         "commented-out": ("def one():\n    # return 1\n    return 2", None, ""),
         "used-by-another": ("one = lambda: 2", "def uno(): return 1\ntop = [3 * uno()]", ""),
         "second-helper": (with_a_helper, None, "def make2(): return 1"),
+        "right-helper": ("def make(): return 1\ndef one(): print(make())", None, ""),
+        "emptied": ("k = [1]\ndef one(): return sum(k)\nk.clear()", None, ""),
         "second-method": (in_a_class.format("    def make2(self): return 1"), None, ""),
     }
     sure = {"wrong": (with_a_helper, "top = [min(rows)]\nprint(top)", "def spare(x): return x")}
