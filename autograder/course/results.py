@@ -19,7 +19,7 @@ from autograder.course.decisions import Decision
 from autograder.course.downloads import to_compare
 from autograder.course.lateness import LatePolicy, in_words, points_of
 from autograder.course.people import People
-from autograder.grading.files import TIMESTAMP, digest, is_empty, read_timestamp, students_files
+from autograder.grading.files import digest, is_empty, read_timestamp, students_files
 from autograder.grading.record import Record, read_record
 from minimr.runtime.errors import InputError
 
@@ -109,7 +109,7 @@ class Results:
         self.has_anonymous_work = any(each and not each.lms_user_id for each in anonymous)
         self.downloaded = {who for who, each in self.receipts.items() if each.files}
         waiting = to_compare(course, name).glob("*/*/*")  # a student, a number, and a file
-        self.to_compare = {path.parts[-3]: path.parents[1] for path in waiting}
+        self.to_compare = {path.parts[-3]: self._shown(path.parents[1]) for path in waiting}
         taken_back = (self.receipts.keys() - self.handed_in) | self.emptied
         entries = {each.student_id: each for each in self.assignment.submissions}
         self.submissions = {who: each for who, each in entries.items() if who not in taken_back}
@@ -140,8 +140,9 @@ class Results:
 
     def everyone(self) -> list[Result]:
         """A result for each person, and for each file or folder that is nobody's."""
-        with_work = self.handed_in | self.emptied | self.downloaded | set(self.submissions)
-        results = self.of(self.people.one_id_each(self.name, with_work | set(self.to_compare)))
+        ids = self.handed_in.union(self.downloaded, self.submissions, self.to_compare)
+        ids |= {who for who in self.emptied if ids.isdisjoint(self.people.ids_of(who))}
+        results = self.of(self.people.one_id_each(self.name, ids))
         misfiled = dict.fromkeys(self._misfiled(), "it is in no assignment's folder")
         for file, cause in (misfiled | (self.store.get("unclaimed", self.name) or {})).items():
             results.append(Result(Student(id=file)))
@@ -198,18 +199,16 @@ class Results:
             if upload is None:
                 to_do = "put it back in submitted/, or an empty one if the work was not theirs"
                 result.add("review", "its folder is gone", to_do)
-            if self.assignment.duedate and not came and (folder / TIMESTAMP).exists():
-                to_do = "write its timestamp.txt like 2027-03-01 18:30 UTC, and regrade"
-                result.add("review", to_do=to_do)
             self._add_lateness(result, submission)
+            if not came:
+                self._ask_when_it_came(result, upload)
             self._add_other_ids(result)
         elif student in self.handed_in:
             result.timestamp = came
             self._add_ungraded(result, "it has not been graded yet")
         elif student in self.emptied:
             result.add("missing", "its folder in submitted/ is empty")
-            has_none = self.handed_in.isdisjoint(self.people.ids_of(student))
-            if has_none and self.store.get("exchange", self.name, student):
+            if self.store.get("exchange", self.name, student):
                 result.add("missing", to_do=f"run nbgrader collect {self.name}")
         self._add_replaced_work(result)
         return result
@@ -234,13 +233,23 @@ class Results:
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
 
+    def _ask_when_it_came(self, result: Result, upload: str | None) -> None:
+        """What a download says of lateness is sure only for the very work that it had."""
+        student = result.student.id
+        receipt, folder = self.receipts.get(student), self.folder("submitted", student)
+        is_unclear = self.assignment.duedate and any(folder.glob("[tT]imestamp.*"))
+        if is_unclear or (result.penalty and receipt and receipt.fingerprint != upload):
+            to_do = "write when it came in timestamp.txt, like 2027-03-01 18:30 UTC, and regrade"
+            result.add("review", to_do=to_do)
+
     def _add_replaced_work(self, result: Result) -> None:
         """Only a person can say whether it counts, and that matters unless the marks are full."""
-        folder = self.to_compare.get(result.student.id)
-        if folder and result.score < sum(self.worth.values()):
+        student = result.student.id
+        if student in self.to_compare and result.score < sum(self.worth.values()):
             status = "missing" if result.status == "missing" else "review"
-            note = "collecting replaced work that you had filed or changed"
-            to_do = f"put the work that counts in submitted/, and delete {self._shown(folder)}"
+            kept, own = self.to_compare[student], self._shown(self.folder("submitted", student))
+            note = f"collecting replaced work that you had filed or changed, now in {kept}"
+            to_do = f"empty {own} and put that work there, if it counts, and delete {kept}"
             result.add(status, note, to_do)
 
     def _add_other_ids(self, result: Result) -> None:

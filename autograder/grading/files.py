@@ -57,7 +57,7 @@ def is_junk(path: PurePath, ignore: Sequence[str] = ()) -> bool:
 
 
 def is_empty(folder: Path) -> bool:
-    return os.access(folder, os.R_OK) and not any(folder.iterdir())
+    return os.access(folder, os.R_OK | os.X_OK) and not any(_walk(folder, LITTER))
 
 
 def plain_name(file: Path) -> Path:
@@ -167,7 +167,7 @@ def read_timestamp(folder: Path) -> datetime | None:
         if not _CLEAR_DATE.search(text) or (typed_zone and not gettz(typed_zone[1])):
             return None
         # After a space, nbgrader would take an offset such as -0500 for a number of seconds.
-        when: datetime | None = parse_utc(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
+        when: datetime | None = parse_utc(re.sub(r" (?=[+-]\d\d(:?\d\d)?$)", "", text))
         return when
     except (OSError, OverflowError, ValueError):
         return None

@@ -37,6 +37,7 @@ def collect_once(
             is_too_late = came in [each["timestamp"] for each in own if each not in in_time]
             if not folder.exists() or is_empty(folder):
                 wanted.append(upload)
+                replaced[who] = True
             elif store.get("exchange", name, who) == upload["filename"]:
                 continue
             elif (is_older and app.update) or (is_too_late and in_time):

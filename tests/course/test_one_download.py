@@ -114,7 +114,7 @@ def test_a_student_of_ones_own_is_one_person_with_the_work_that_came_before_the_
     by_email = course.submit("lovelace", course.wrong.encode())
     assert course.standing() == {"ada_101": "review", "lovelace": "review"}
     by_email.unlink()
-    assert course.standing() == {"ada_101": 5, "lovelace": 0}
+    assert course.standing() == {"ada_101": 5}
 
 
 @pytest.mark.parametrize("is_removed", [False, True], ids=["emptied", "removed"])

@@ -34,12 +34,27 @@ def test_a_typed_time_is_read_as_it_is_meant_or_asked_for_again(course):
         "in words": (b"1 January 2027 11:00 UTC", 5),
         "either day": (b"01/02/2027 10:00 UTC", "review"),
         "no day": (b"10:00 UTC", "review"),
+        "in hours": (b"2027-01-01 08:00 -05", 0),
         "nonsense": (b"\x00\xff soon", "review"),
     }
     for who, (stamp, _) in stamps.items():
         course.submit(who, course.right.encode())
         course.submit(who, stamp, "timestamp.txt")
-    assert course.standing() == {who: standing for who, (_, standing) in stamps.items()}
+    course.submit("misnamed", course.right.encode())
+    course.submit("misnamed", b"2027-01-09 12:00 UTC", "timestamp.txt.txt")
+    expected = {who: standing for who, (_, standing) in stamps.items()}
+    assert course.standing() == expected | {"misnamed": "review"}
+
+
+def test_only_the_work_that_the_download_had_is_surely_late(course):
+    course.configure(ZERO)
+    course.submit("ada_101", course.right.encode())
+    collect(
+        course, {"ada_LATE_101_1_hw.ipynb": course.wrong, "bob_LATE_102_2_hw.ipynb": course.right}
+    )
+    course.standing()
+    put_back(course, "ada_101")
+    assert course.standing() == {"ada_101": "review", "bob_102": 0}
 
 
 def hand_in(course, who, day, work):
@@ -97,6 +112,7 @@ def test_newer_work_stays_in_any_zone_and_an_emptied_folder_is_collected_again(c
     course.press("collect")
     for path in course.root.glob("submitted/bob/hw/*"):
         path.unlink()
+    course.submit("bob", b"", ".DS_Store")
     assert course.standing() == {"ada": 5, "bob": "missing"}
     course.press("generate_feedback", "ada")
     assert "ada cannot fetch it" in course.press("release_feedback", "ada")
@@ -106,18 +122,18 @@ def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(cours
     def after_collecting():
         course.press("collect")
         course.press("autograde", "*")
-        return {who: r["to_do"][:3] or r["score"] for who, r in course.quick_grades().items()}
+        return {who: r["to_do"][:5] or r["score"] for who, r in course.quick_grades().items()}
 
     hand_in(course, "ada", 2, course.wrong)
     hand_in(course, "bob", 2, course.wrong)
     course.submit("bob", course.right.encode())
-    assert after_collecting() == {"ada": "0.0", "bob": "put"}
+    assert after_collecting() == {"ada": "0.0", "bob": "empty"}
     put_back(course, "bob")
     course.submit("ada", course.right.encode())
     course.submit("ada", b"2027-01-01 12:00 UTC", "timestamp.txt")
     assert after_collecting() == {"ada": "5.0", "bob": "5.0"}
     hand_in(course, "bob", 4, course.wrong)
-    assert after_collecting() == {"ada": "5.0", "bob": "put"}
+    assert after_collecting() == {"ada": "5.0", "bob": "empty"}
     shutil.rmtree(course.root / "downloaded/hw/to-compare/bob")
     hand_in(course, "bob", 5, course.wrong)
     assert after_collecting() == {"ada": "5.0", "bob": "0.0"}
