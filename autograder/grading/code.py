@@ -143,9 +143,15 @@ def needed_for(names: set[str], sources: list[str]) -> set[str]:
     ['a', 'b', 'c']
     """
     every = [statement for source in sources for statement in statements(source)]
-    nodes = [node for each in every if names_written(each) & names for node in ast.walk(each)]
-    more = {node.id for node in nodes if isinstance(node, ast.Name)} - names
-    return needed_for(names | more, sources) if more else names
+    more = {name for each in every if names_written(each) & names for name in _names_in(each)}
+    return names if more <= names else needed_for(names | more, sources)
+
+
+def _names_in(statement: ast.stmt) -> set[str]:
+    """All but its loops' variables, which owe nothing to other statements."""
+    nodes = list(ast.walk(statement))
+    loops = [names_bound(n.target) for n in nodes if isinstance(n, ast.For | ast.comprehension)]
+    return {node.id for node in nodes if isinstance(node, ast.Name)}.difference(*loops)
 
 
 def only_defines(source: str) -> bool:

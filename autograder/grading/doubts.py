@@ -37,6 +37,7 @@ from autograder.grading.readings import REWORDED, SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
 from autograder.grading.upload import Upload
+from autograder.sandbox.cells import NOTHING
 from autograder.sandbox.protocol import Failure
 
 # The errors that wrong code raises on any machine. `Misuse` is a broken rule of the model.
@@ -130,6 +131,7 @@ class _Loss:
             self._in_its_cell(),
             self._in_its_form(),
             self._only_as_a_value(),
+            self._by_itself(),
             self._in_its_file(),
             self._seen_or_ordinary(in_wasm),
         )
@@ -237,6 +239,14 @@ class _Loss:
         for placed in self.upload.own if self.needs.values else ():
             if spare := formulas_in(placed.cell.source) - self.needs.in_use - placed.names:
                 yield _about(spare, "a spare function could work out the value")
+
+    def _by_itself(self) -> Iterator[Doubt]:
+        """An error in the work on one value may have stopped the work on another."""
+        for number, placed in self.needs.cells.items():
+            others = (placed.names & self.needs.tasks) - self.needs.tested - self.needs.functions
+            is_shared = others and placed.names & self.needs.tested and not _is_unanswered(placed)
+            if is_shared and self.graded.counted.get(number, NOTHING).failures:
+                yield _about(others, "the answer shares a cell that failed with another question")
 
     def remarks(self) -> Iterator[str]:
         """Words cannot be tried. They could say a value, or say where a blank's answer is."""

@@ -167,7 +167,7 @@ class SecondRun:
 
     def _choices(self, needs: Needs, names: set[str]) -> Choices:
         """Each name's own versions, the last first. Then helpers, and all else that is unused."""
-        misnamed = needs.tasks - needs.names - self.proved
+        misnamed = needs.tasks - needs.tested - self.proved
         taken = needs.in_use if needs.is_a_check else {*needs.used, *needs.tasks} - misnamed
         taken = (taken - needs.helpers) | {REWORDED}
         others = {n: t for n, t in enumerate(self.things) if t.is_spare or t.text not in taken}

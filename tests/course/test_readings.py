@@ -399,13 +399,15 @@ def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
     filled = "def fill(xs):\n    xs.append(random.random())\nd = []\nfill(d)\nsecond = d[0]"
     drew_twice = course.notebook().write("first", "first = random.random() * random.random()")
     course.submit("filled-by-a-call", drew_twice.write("second", filled))
+    trial = "for i in [1]:\n    print(random.random())\nfor i in [1]:\n    second = random.random()"
+    course.submit("tried-in-a-loop", course.notebook().write("second", trial))
     course.submit("stopped-a-test", course.notebook().write("first", "first = 1 + random.random()"))
     with_a_global = "extra = []\ndef top(xs):\n    return max(xs) + len(extra)"
     course.submit("same-name", course.notebook().write("top", with_a_global))
     course.submit("wrong", course.notebook().write("top", "def top(xs):\n    return min(xs)"))
     course.standing()
     to_do = {who: row["to_do"] for who, row in course.quick_grades().items()}
-    assert to_do.pop("filled-by-a-call") == "look at t2"
+    assert to_do.pop("filled-by-a-call") == to_do.pop("tried-in-a-loop") == "look at t2"
     assert (to_do.pop("drew-twice"), to_do.pop("wrong")) == ("look at t2", "")
     assert to_do == dict.fromkeys(["stopped-a-test", "same-name"], "look at t3")
 
@@ -426,6 +428,19 @@ def test_several_values_are_found_among_much_scratch_code(tmp_path):
     for who, source in answers.items():
         course.submit(who, course.notebook().write("a", source).add(scratch))
     assert course.standing() == dict.fromkeys(answers, "review") | {"wrong": 0}
+
+
+def test_values_that_share_a_cell_are_looked_at_if_it_fails_or_they_are_swapped(tmp_path):
+    cells = [answer("a", "low = 1\nhigh = 9")]
+    cells += [graded("t1", "assert low == 1"), graded("t2", "assert high == 9")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    course.submit("stopped", course.notebook().write("a", "low, high = min([]), max(1, 2) + 7"))
+    course.submit("wrong", course.notebook().write("a", "low = 2\nhigh = 8"))
+    course.submit("swapped", course.notebook().write("a", "low = 9\nhigh = 1"))
+    course.submit("blank", course.notebook(solved=False))
+    assert course.standing() == {"stopped": "review", "swapped": "review", "wrong": 0, "blank": 0}
+    assert "t2: the answer shares a cell" in course.quick_grades()["stopped"]["notes"]
 
 
 def test_an_answer_that_another_order_of_running_makes_right_is_looked_at(tmp_path):
