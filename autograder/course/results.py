@@ -19,7 +19,7 @@ from autograder.course.decisions import Decision
 from autograder.course.downloads import to_compare
 from autograder.course.lateness import LatePolicy, in_words, points_of
 from autograder.course.people import People
-from autograder.grading.files import digest, is_empty, read_timestamp, students_files
+from autograder.grading.files import SECRET, digest, is_empty, read_timestamp, students_files
 from autograder.grading.record import Record, read_record
 from minimr.runtime.errors import InputError
 
@@ -249,13 +249,17 @@ class Results:
             status = "missing" if result.status == "missing" else "review"
             kept, own = self.to_compare[student], self._shown(self.folder("submitted", student))
             note = f"collecting replaced work that you had filed or changed, now in {kept}"
-            to_do = f"empty {own} and put that work there, if it counts, and delete {kept}"
+            to_do = (
+                f"if that work counts, let it replace all in {own}, and in any case delete {kept}"
+            )
             result.add(status, note, to_do)
 
     def _add_other_ids(self, result: Result) -> None:
         """There is one mark for each person on the class list."""
         student = result.student.id
-        is_collected = student in self.receipts or self.store.get("exchange", self.name, student)
+        is_collected = (
+            student in self.receipts or (self.folder("submitted", student) / SECRET).exists()
+        )
         if not is_collected and self.people.is_unlisted(result.student):
             adding = f"nbgrader db student add {shlex.quote(student)} --last-name=NAME"
             to_do = f"file it under its student's id, or run {adding}"

@@ -122,18 +122,18 @@ def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(cours
     def after_collecting():
         course.press("collect")
         course.press("autograde", "*")
-        return {who: r["to_do"][:5] or r["score"] for who, r in course.quick_grades().items()}
+        return {who: r["to_do"][:2] or r["score"] for who, r in course.quick_grades().items()}
 
     hand_in(course, "ada", 2, course.wrong)
     hand_in(course, "bob", 2, course.wrong)
     course.submit("bob", course.right.encode())
-    assert after_collecting() == {"ada": "0.0", "bob": "empty"}
+    assert after_collecting() == {"ada": "0.0", "bob": "if"}
     put_back(course, "bob")
     course.submit("ada", course.right.encode())
     course.submit("ada", b"2027-01-01 12:00 UTC", "timestamp.txt")
     assert after_collecting() == {"ada": "5.0", "bob": "5.0"}
     hand_in(course, "bob", 4, course.wrong)
-    assert after_collecting() == {"ada": "5.0", "bob": "empty"}
+    assert after_collecting() == {"ada": "5.0", "bob": "if"}
     shutil.rmtree(course.root / "downloaded/hw/to-compare/bob")
     hand_in(course, "bob", 5, course.wrong)
     assert after_collecting() == {"ada": "5.0", "bob": "0.0"}
