@@ -70,8 +70,8 @@ class People:
 
     def is_unlisted(self, student: Any) -> bool:
         """Whether there is a class list, and nothing is known of this student but their id."""
-        listed = self.listed.union(self.store.under("listed"))
-        is_known = student.id in listed or student.last_name or student.lms_user_id
+        listed = set(map(composed, [*self.listed, *self.store.under("listed")]))
+        is_known = composed(student.id) in listed or student.last_name or student.lms_user_id
         return bool(listed) and not is_known
 
     def one_id_each(self, assignment: str, with_work: Collection[str]) -> set[str]:
