@@ -55,7 +55,7 @@ def names_bound(node: ast.AST) -> set[str]:
     """The names to which a statement gives a value, outside any function."""
     match node:
         case ast.Import(names=names) | ast.ImportFrom(names=names):
-            return {alias.asname or alias.name for alias in names if alias.name != "*"}
+            return {alias.asname or alias.name.partition(".")[0] for alias in names} - {"*"}
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(name, ast.Store()):
             return {name}
         case ast.comprehension() | ast.Lambda():  # whose names are their own

@@ -21,7 +21,7 @@ from autograder.grading.code import (
 )
 from autograder.grading.rebuild import Placed
 
-PYTHONS = set(dir(builtins))
+PYTHONS = {*dir(builtins), "display", "get_ipython"}
 _WORKING_OUT = {"Call", "For", "While", "comprehension"}
 
 
