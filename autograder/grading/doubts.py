@@ -86,12 +86,10 @@ def _is_unanswered(placed: Placed) -> bool:
     return placed.role == Role.ANSWER and all(map(_NO_ANSWER.fullmatch, new))
 
 
-def _could_say(values: set[str], line: str, placed: Placed) -> bool:
-    """Any comment or phrase could. An essay is read anyway, so it needs a name or a number."""
-    if placed.cell.kind != "code":
-        return bool(words_in(line) & values or re.search(r"\d", line))
+def _is_a_remark(line: str, placed: Placed) -> bool:
+    """All prose is, but for a string of one word, which the second run tries."""
     is_one_word = line.isascii() and " " not in line
-    return line in comments_in(placed.cell.source) or not is_one_word
+    return placed.cell.kind != "code" or line in comments_in(placed.cell.source) or not is_one_word
 
 
 def find_doubts(
@@ -259,7 +257,7 @@ class _Loss:
             elif is_a_blank_choice or placed in blanks:
                 yield from sorted(placed.prose)
             elif needs.values:
-                yield from (x for x in sorted(placed.prose) if _could_say(needs.values, x, placed))
+                yield from (line for line in sorted(placed.prose) if _is_a_remark(line, placed))
 
     def _in_its_file(self) -> Iterator[Doubt]:
         """Nothing in a student's file is tried in another way, so it has to be the one attempt."""

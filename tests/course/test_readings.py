@@ -53,9 +53,8 @@ def test_a_value_is_found_in_whatever_form_it_was_worked_out_or_written(tmp_path
         "both-not-tried": "if not rows:\n    print(any(0 for _ in range(10**12)))",
     }
     for who, source in scratch.items():
-        course.submit(
-            who, course.notebook().write("a", "mean = 1").write("b", "kinds = 2").add(source)
-        )
+        work = course.notebook(solved=False).write("a", "mean = 1").write("b", "kinds = 2")
+        course.submit(who, work.add(source))
     swapped = course.notebook().write("a", "mean = [0, 1, 100]").write("b", "kinds = 102 / 7")
     course.submit("both-swapped", swapped)
     course.submit(
@@ -332,10 +331,12 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "tried-a-blank": ("low", "def low(xs):\n    pass", "xs = [2, 1]\nprint(low(xs))"),
         "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
+    no_essay = course.notebook(solved=False).cell("why")["source"]  # which could say a value
     for who, (name, source, scratch) in (doubtful | sure).items():
-        course.submit(who, course.notebook().write(name, source).add(scratch, 1))
+        work = course.notebook().write("why", no_essay).write(name, source)
+        course.submit(who, work.add(scratch, 1))
     typo = course.notebook().write("low", "def low(xs):\n    return mn(xs)").add("low([2])", 3)
-    course.submit("typo-elsewhere", typo.write("total", "total = 0"))
+    course.submit("typo-elsewhere", typo.write("total", "total = 0").write("why", no_essay))
     in_an_essay = course.notebook().write("low", wrong).write("why", "Or:\n\n    return min(xs)")
     course.submit("code-in-the-essay", in_an_essay)
     in_a_comment = "total = sum(rows)\n# def mine(xs):\n#     return min(xs)"
@@ -349,7 +350,8 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "corrected-elsewhere": ("low", wrong, "total", "total = 74  # Above: return min(xs)"),
         "with-other-names": ("low", wrong, "why", "Or:\n\n    return min(values)"),
         "by-its-number": ("total", "total = 0", "why", "For Q2 I meant seventy-four."),
-        "by-its-name": ("total", "total = 0", "why", "The total is seventy-four."),
+        "in-words-alone": ("total", "total = 0", "why", "Above, I meant seventy-four."),
+        "in-one-word": ("total", "total = 0", "why", "Seventy-four"),
         "by-neither": ("total", "total = 0", "low", f"{right}  # below it is seventy-four"),
         "its-own-code": ("low", wrong, "total", "total = sum(rows)\n# total = len(rows)"),
     }
