@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-STRAYS = 3  # lines of a cell that may be left out, so that the rest is Python
+STRAYS = 20  # lines of a cell that may be left out, so that the rest is Python
 _DEFINITION = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
 _BLOCK = ast.FunctionDef | ast.ClassDef | ast.For | ast.While | ast.If
 _INLINE = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp

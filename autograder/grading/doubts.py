@@ -189,6 +189,8 @@ class _Loss:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
         if names := self.needs.overwritten():
             yield _about(names, "another cell or a test changes a name that the answer needs")
+        if names := self.needs.unsteady():
+            yield _about(names, "a spare function uses a name that is set more than once")
         instructors = "\n".join(placed.model.source for placed in self.notebook)
         for placed in self.needs.cells.values():
             source, asked = placed.cell.source, placed.names & self.needs.asked

@@ -108,6 +108,20 @@ class Needs:
             names |= own_names(source) & used & (self.taken - self.tasks)
         return names
 
+    def unsteady(self) -> set[str]:
+        """The names that a spare function reads, and that have had more than one value."""
+        spare = [
+            ast.unparse(each)
+            for number, source in self.own.items()
+            for each in statements(source)
+            if (made := functions_in(ast.unparse(each)))
+            and not (self.code[number].slot and made <= self.in_use)
+        ]
+        every = [s for text in (self.instructors | self.own).values() for s in statements(text)]
+        bound = Counter(name for each in every for name in own_names(ast.unparse(each)))
+        read = set[str]().union(*map(free_names, spare)) - self.tasks
+        return {name for name in read if bound[name] > 1}
+
     def is_undisturbed(self) -> bool:
         """Whether the answer only defines things, and no other code touches what they use."""
         answer = [source for n, source in self.own.items() if n in self.cells]
@@ -148,10 +162,23 @@ class Needs:
         cells = self.cells.values()
         given = [each for placed in cells for each in self.given_in(placed)]
         whole = [each for placed in cells for each in statements(placed.cell.source, STRAYS)]
-        return list(map(ast.unparse, whole + given if own else given))
+        return list(map(ast.unparse, (whole if own else []) + given + self._done_by_tests()))
 
-    def with_and_without_clutter(self) -> list[dict[int, str]]:
-        """The needed cells as they are and, if that differs, with just the work in them.
+    def _done_by_tests(self) -> list[ast.stmt]:
+        """The code of the earlier tests that leave a result for this one."""
+        tests = [
+            text for n, text in self.instructors.items() if n < self.number and n not in self.code
+        ]
+        wanted = needed_for(self.tested, tests)
+        leaving = [
+            code
+            for code in map(statements, tests)
+            if wanted & set[str]().union(*map(names_written, code))
+        ]
+        return [statement for code in leaving for statement in code]
+
+    def without_and_with_clutter(self) -> list[dict[int, str]]:
+        """The needed cells with just the work in them and, if that differs, as they are.
 
         A line that looks like clutter may be a part of the answer, as `fill(counts)` is.
         """
@@ -159,4 +186,4 @@ class Needs:
         for number, placed in self.cells.items():
             whole[number] = "\n".join(map(ast.unparse, statements(placed.cell.source, STRAYS)))
             bare[number] = "\n".join(map(ast.unparse, self.work_in(placed)))
-        return [whole] if whole == bare else [whole, bare]
+        return [whole] if whole == bare else [bare, whole]

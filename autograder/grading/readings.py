@@ -1,7 +1,8 @@
 """A second run of a notebook, which tries other ways to read the answer to each lost test.
 
-The student's code runs first, and each function and value is kept as it is made. Then each test
-is tried with those standing in, and the answer is tried in the instructor's own notebook.
+Each answer is tried in the instructor's own notebook, before other code can change a file or a
+module. Then the student's code runs, and each function and value is kept as it is made, to stand
+in for the answer.
 """
 
 import ast
@@ -32,6 +33,7 @@ from autograder.sandbox.stand_ins import Choices, Reading
 MOST_READINGS = 400  # of one test's functions
 _SHORT = 200  # characters. An output that is longer shows data, and not an answer
 REWORDED = "what was written in another form"
+_FORGET = "%reset_selective -f ."  # every name in the notebook
 _START = "from autograder.sandbox.stand_ins import StandIns as _Start\n_Start(globals())"
 
 
@@ -62,6 +64,8 @@ class SecondRun:
         passed = [self.notebook[n] for n, report in graded.reports.items() if report.passed]
         self.proved = {name for test in passed for name in free_names(test.model.source)}
 
+        for needs in reversed(lost):  # since an answer may have spoilt the tests below it
+            self._try_among_the_model_answers(needs)
         self._add_the_students_notebook(lost)
         if not all(needs.is_a_check for needs in lost):
             self._keep_other_values()
@@ -72,7 +76,6 @@ class SecondRun:
             wanted = (needs.asked | needs.helpers) - (self.proved - needs.tested)
             self._try_values(needs, (wanted & needs.used) - needs.functions)
             self._try_functions(needs, wanted & needs.functions)
-            self._try_among_the_model_answers(needs)
         self.cells.append(_added("%reset -f"))  # so that a test's second chance finds nothing
 
     # Keeping all that the student made.
@@ -80,6 +83,7 @@ class SecondRun:
     def _add_the_students_notebook(self, lost: list[Needs]) -> None:
         needed = {number for needs in lost for number in needs.cells}
         in_use = set[str]().union(*(needs.in_use for needs in lost))
+        self.cells.append(_added(_FORGET))
         for placed in self.all_own:
             if placed.cell.kind == "code" and placed not in self.notebook:
                 self.cells.append(_added("\n".join(self._keeping(placed.cell.source, set(), []))))
@@ -161,7 +165,7 @@ class SecondRun:
     def _try_among_the_model_answers(self, needs: Needs) -> None:
         """A check brings its own data, so only the student's other code could have spoilt it."""
         if not (needs.is_a_check and needs.is_undisturbed()):
-            for answer in needs.with_and_without_clutter():
+            for answer in needs.without_and_with_clutter():
                 self._add_the_model_notebook(needs, answer)
                 self._add_test(needs, "", Attempt(needs.number, {}))
 
@@ -182,7 +186,7 @@ class SecondRun:
 
     def _add_the_model_notebook(self, needs: Needs, answer: dict[int, str]) -> None:
         """Add it as far as the test, with the cells of the student's `answer` in their places."""
-        self.cells.append(_added("%reset_selective -f ."))
+        self.cells.append(_added(_FORGET))
         for number, placed in enumerate(self.notebook):
             if number in answer:
                 self.cells.append(_added(answer[number]))

@@ -492,3 +492,36 @@ def test_an_answer_in_the_assignments_other_notebook_is_looked_at(tmp_path):
         course.submit(who, work)
         course.submit(who, course.notebook(name="more").add(scratch), "more.ipynb")
     assert course.standing() == {"function": "review", "value": "review", "wrong": 2}
+
+
+def test_a_file_or_a_module_that_other_code_changed_spoils_no_answer(tmp_path):
+    cells = [locked("setup", "from shop import prices"), answer("a", "low = min(prices)")]
+    cells += [graded("t1", "assert low == 1"), locked("load", "log = open('log.txt').read()")]
+    cells += [answer("b", "first = prices[0], log"), graded("t2", "assert first == (7, 'a')")]
+    course = Course.ordinary(tmp_path, cells)
+    (course.source / "shop.py").write_text("prices = [7, 1, 9]")
+    (course.source / "log.txt").write_text("a")
+    course.press("generate_assignment")
+    course.submit("file", course.notebook().add("with open('log.txt', 'a') as f: f.write('b')", 1))
+    course.submit("module", course.notebook().add("prices.sort()", 1))
+    course.submit("wrong-answer", course.notebook().write("a", "low = prices.sort()"))
+    course.standing()
+    for who, row in course.quick_grades().items():
+        assert "t2: the answer does better without" in row["notes"], who
+
+
+def test_a_draft_counts_whatever_it_needs_from_other_cells_or_the_test_from_other_tests(tmp_path):
+    right, wrong = "def area(r): return 3 * r * r", "def area(r): return 3 * r"
+    cells = [answer("a", right), graded("t1", "got = area(2)")]
+    course = Course.ordinary(tmp_path, [*cells, graded("t2", "assert got == 12 + area(0)")])
+    course.press("generate_assignment")
+    drafts = {
+        "renamed": right.replace("area", "mine"),
+        "reused": "k = 3\ndef mine(r): return k * r * r\nfor k in range(3): pass",
+        "wrong": "k = 2\ndef mine(r): return k * r * r",
+    }
+    for who, draft in drafts.items():
+        course.submit(who, course.notebook().write("a", wrong).add(draft))
+    prose = course.notebook().write("a", right + "\nThis is why it works" * 5)
+    course.submit("prose", prose.saved("a", error="SyntaxError").saved("t2", error="NameError"))
+    assert course.standing() == dict.fromkeys([*drafts, "prose"], "review") | {"wrong": 1}
