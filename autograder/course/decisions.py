@@ -35,6 +35,7 @@ class Decision:
         self.comments = [rows[name] for name in answers if name in rows]
         self.trail: list[dict[str, Any]] = store.get("trail", grade.id) or []
         self._known = store.get("decision", grade.id) or {}
+        self.marked_under = ""  # an id that had this upload when it was marked, and has no work now
 
     @property
     def made(self) -> list[Any]:
@@ -54,6 +55,10 @@ class Decision:
             self.grade.needs_manual_grade and self._known.get("made", [])[:2] == self.made[:2]
         )
         return Basis(*self._known["made_on"]) if is_waiting else None
+
+    @property
+    def made_on(self) -> Basis:
+        return self.outdated or self.shown
 
     @property
     def last(self) -> dict[str, Any] | None:
@@ -92,6 +97,8 @@ class Decision:
             if made_on.points != self.shown.points:
                 return f"it was marked out of {made_on.points or 0:g}"
             return "it was marked before its automatic mark changed"
+        if self.marked_under and not self.last and self.grade.manual_score is None:
+            return f"the same upload was marked by hand under {self.marked_under}"
         rubric = self._rubric()
         for text, _ in sorted(self.ticks.items() - rubric.items()):
             return f"“{text}” was ticked, and has changed in the rubric"
@@ -121,7 +128,7 @@ class Decision:
 
     def note(self, now: Basis, has_doubt: bool) -> None:
         """Note a grading, and ask for a person unless their decision stands."""
-        grade, made_on = self.grade, self.outdated or self.shown
+        grade, made_on = self.grade, self.made_on
         is_outdated = made_on != now and any(each is not None for each in self.made)
         is_resolved = made_on == now and self._known.get("doubted") and not grade.needs_manual_grade
         is_kept = is_resolved or (self.last and Basis(*self.last["basis"]) == now)
@@ -131,3 +138,13 @@ class Decision:
         self._known = {"shown": now, "doubted": has_doubt}
         self._known |= {"made_on": made_on, "made": self.made} if is_outdated else {}
         self.store.put("decision", grade.id, value=self._known)
+
+
+def marked_by_hand(store: Store, submissions: list[Any]) -> dict[tuple[str, str], str]:
+    """The student of each upload and cell that has a mark or extra credit by hand."""
+    students = {}
+    for grade in (g for each in submissions for part in each.notebooks for g in part.grades):
+        if grade.manual_score is not None or grade.extra_credit:
+            made_on = Decision(store, grade, None).made_on
+            students[made_on.upload, grade.cell_id] = grade.student.id
+    return students

@@ -48,6 +48,10 @@ class LatePolicy:
             when_collected = self.people.store.get("due", submission.name) or str(now)
             moved = bool(extension or (due and str(due) > min(when_collected, str(now))))
             return self._undated(submission, receipt, moved)
+        if receipt and receipt.files and not due:  # with which to compare its timestamp
+            said = self._undated(submission, receipt, deadline_moved=False)
+            if said.to_do or any(said.penalties.values()):
+                return Lateness({}, said.note, "give the assignment its due date")
         late = due and submission.timestamp and submission.timestamp - due - extension
         if not late or late <= timedelta():
             return Lateness({})

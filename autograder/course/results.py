@@ -15,7 +15,7 @@ from nbgrader.api import Grade, Student
 
 from autograder.course.assignments import edited_since_release, load_assignment
 from autograder.course.course import Course, find_assignment
-from autograder.course.decisions import Decision
+from autograder.course.decisions import Decision, marked_by_hand
 from autograder.course.downloads import to_compare
 from autograder.course.lateness import LatePolicy, in_words, points_of
 from autograder.course.people import People
@@ -113,6 +113,8 @@ class Results:
         taken_back = (self.receipts.keys() - self.handed_in) | self.emptied
         entries = {each.student_id: each for each in self.assignment.submissions}
         self.submissions = {who: each for who, each in entries.items() if who not in taken_back}
+        gone = [each for who, each in entries.items() if who in taken_back]
+        self.left_behind = marked_by_hand(self.store, gone)
         self.obstacle: str = self.store.get("obstacle", name, "") or ""
         try:
             loaded = load_assignment(course, gradebook, name)
@@ -200,8 +202,7 @@ class Results:
                 to_do = "put it back in submitted/, or an empty one if the work was not theirs"
                 result.add("review", "its folder is gone", to_do)
             self._add_lateness(result, submission)
-            if not came:
-                self._ask_when_it_came(result, upload)
+            self._ask_when_it_came(result, upload, came)
             self._add_other_ids(result)
         elif student in self.handed_in:
             result.timestamp = came
@@ -233,12 +234,16 @@ class Results:
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")
 
-    def _ask_when_it_came(self, result: Result, upload: str | None) -> None:
-        """What a download says of lateness is sure only for the very work that it had."""
+    def _ask_when_it_came(self, result: Result, upload: str | None, came: datetime | None) -> None:
+        """What a download or the exchange says is sure only for the very work that it had."""
         student = result.student.id
         receipt, folder = self.receipts.get(student), self.folder("submitted", student)
-        is_unclear = self.assignment.duedate and any(folder.glob("[tT]imestamp.*"))
-        if is_unclear or (result.penalty and receipt and receipt.fingerprint != upload):
+        is_unclear = not came and self.assignment.duedate and any(folder.glob("[tT]imestamp.*"))
+        if came:
+            collected = self.store.get("came at", self.name, student, str(came))
+        else:
+            collected = receipt and receipt.fingerprint
+        if is_unclear or (result.penalty and collected not in (None, upload)):
             to_do = "write when it came in timestamp.txt, like 2027-03-01 18:30 UTC, and regrade"
             result.add("review", to_do=to_do)
 
@@ -286,7 +291,9 @@ class Results:
             self._add_grade(result, self.decision(grade), grade in open_doubts(record, notebook))
 
     def decision(self, grade: Any) -> Decision:
-        return Decision(self.store, grade, self.templates.get(grade.notebook.name))
+        decision = Decision(self.store, grade, self.templates.get(grade.notebook.name))
+        decision.marked_under = self.left_behind.get((decision.shown.upload, grade.cell_id), "")
+        return decision
 
     def decided_since(self, time: float) -> list[Decision]:
         trails = self.store.under("trail")

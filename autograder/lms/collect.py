@@ -192,9 +192,9 @@ class _Collection:
         """The anonymous ids, by their users. An upload keeps its attachment's number for good."""
         labels = [label for upload in uploads for label in upload.labels if not label.anonymous]
         users = {label.attachment: label.number for label in labels if label.attachment}
-        students = [self.people.students[who] for who in self.earlier if who.startswith("anon_")]
+        students = [self.people.students[who] for who in self.known if who.startswith("anon_")]
         for student in students:
-            for label in readings(Path(self.earlier[student.id].files[0])):
+            for label in readings(Path(*self.known[student.id].files[:1])):
                 student.lms_user_id = users.get(label.attachment, student.lms_user_id)
         return {student.lms_user_id: student.id for student in students}
 

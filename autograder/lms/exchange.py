@@ -43,7 +43,7 @@ def collect_once(
             elif (is_older and app.update) or (is_too_late and in_time):
                 wanted.append(upload)
                 replaced[who] = _is_one_of(course, folder, own)
-            elif not is_older:
+            elif came == upload["timestamp"]:
                 store.put("exchange", name, who, value=upload["filename"])
         put_work_aside(course, name, replaced, course.log.info)
         if wanted:
@@ -52,8 +52,10 @@ def collect_once(
             course.log.info("The exchange has nothing new for %s.", name)
         for upload in wanted:
             folder = course.folder("submitted", name, upload["username"])
-            if read_timestamp(folder):  # which an upload gets once it is whole
+            if came := read_timestamp(folder):  # which an upload gets once it is whole
                 store.put("exchange", name, upload["username"], value=upload["filename"])
+                work = digest(students_files(folder, course.ignore).files)
+                store.put("came at", name, upload["username"], str(came), value=work)
         store.commit()
 
 

@@ -300,3 +300,27 @@ def test_a_collection_that_was_interrupted_can_be_taken_back(course, monkeypatch
     course.press("autograde", "ada_101")
     assert course.quick_grades()["ada_101"]["to_do"] == "run nbgrader zip_collect hw --force"
     assert course.standing() == {"ada_101": 5}
+
+
+def test_a_mark_by_hand_stays_with_its_upload_or_is_asked_for_again(course):
+    collect(course, {"anon_Ab3xY_5001_hw.ipynb": course.wrong}, roster((101, "ada"), (102, "bob")))
+    course.standing()
+    course.mark("anon_Ab3xY", "test", 3)
+    named = {"team_101_5001_hw.ipynb": course.wrong}
+    for files in (named, {"bob_102_7001_other.pdf": "%PDF"}, named):
+        collect(course, files)
+    assert course.standing()["anon_Ab3xY"] == 3
+    collect(course, {"team_102_5002_hw.ipynb": course.wrong})
+    assert course.standing()["bob"] == "review"
+    assert "marked by hand under anon_Ab3xY" in course.quick_grades()["bob"]["notes"]
+    course.mark("bob", "test", 3)
+    assert course.standing()["bob"] == 3
+
+
+def test_a_mark_by_hand_is_asked_for_again_when_misfiled_work_is_moved(course):
+    misfiled = course.submit("adda", course.wrong.encode())
+    course.standing()
+    course.mark("adda", "test", 3)
+    course.submit("ada", misfiled.read_bytes())
+    misfiled.unlink()
+    assert course.standing()["ada"] == "review"

@@ -190,3 +190,34 @@ def test_late_work_is_looked_at_when_the_deadline_has_moved_since_it_was_downloa
         standings.append(course.quick_grades()["ada_101"]["status"])
     assert standings == ["graded", "review"]
     assert course.standing() == {"ada_101": "review"}  # which collects the same download again
+
+
+def set_the_due_date(course, day):
+    with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate=f"2027-01-0{day} 12:00 UTC")
+
+
+def test_a_timestamp_settles_late_work_only_once_there_is_a_due_date(course):
+    course.configure(ZERO)
+    collect(course, {"ada_LATE_101_1_hw.ipynb": course.right, "bob_102_2_hw.ipynb": course.right})
+    for who in ("ada_101", "bob_102"):
+        course.submit(who, b"2027-01-02 12:00 UTC", "timestamp.txt")
+    assert course.standing() == {"ada_101": "review", "bob_102": 5}
+    set_the_due_date(course, 1)
+    assert course.quick_grades()["ada_101"]["score"] == "0.0"
+
+
+def test_the_exchanges_time_holds_only_for_the_work_that_came_then(course):
+    course.configure(ZERO)
+    set_the_due_date(course, 3)
+    hand_in(course, "ada", 4, course.wrong)
+    hand_in(course, "bob", 2, course.right)
+    course.submit("bob", course.wrong.encode())
+    course.submit("bob", b"2027-01-09 12:00 UTC", "timestamp.txt")  # by mistake
+    course.press("collect")
+    course.submit("ada", course.right.encode())
+    assert course.standing() == {"ada": "review", "bob": 0}
+    for who in ("ada", "bob"):
+        course.submit(who, b"2027-01-01 12:00 UTC", "timestamp.txt")
+    course.press("collect")
+    assert course.standing() == {"ada": 5, "bob": 5}
