@@ -121,6 +121,7 @@ def test_a_late_resubmission_in_canvas_keeps_its_id(course):
     course.configure('c.LateSubmissionPlugin.penalty_method = "zero"')
     assert course.quick_grades()["ada_101"]["score"] == "0.0"
     with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate="2026-12-31 12:00 UTC")
         book.grant_extension("hw", "ada_101", days=1)
     assert course.quick_grades()["ada_101"]["status"] == "review"
     course.submit("ada_101", b"2027-01-01 10:00 UTC", "timestamp.txt")

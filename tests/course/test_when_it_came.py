@@ -10,8 +10,14 @@ from tests.course.terms import ZERO
 from tests.course.test_one_download import ADA, ADA_IS_LATE, ADAS, course, put_back  # noqa: F401
 
 
+def set_the_due_date(course, day):
+    with course.gradebook() as book:
+        book.update_or_create_assignment("hw", duedate=f"2027-01-0{day} 12:00 UTC")
+
+
 def test_emailed_work_keeps_its_time_or_is_looked_at_when_an_upload_follows(course):
     course.configure(ZERO)
+    set_the_due_date(course, 2)
     for who in ("ada_101", "bob_102"):
         course.submit(who, course.right.encode())
         course.submit(who, b"2027-01-01 12:00 UTC", "timestamp.txt")
@@ -23,8 +29,7 @@ def test_emailed_work_keeps_its_time_or_is_looked_at_when_an_upload_follows(cour
 
 def test_a_typed_time_is_read_as_it_is_meant_or_asked_for_again(course):
     course.configure(ZERO)
-    with course.gradebook() as book:
-        book.update_or_create_assignment("hw", duedate="2027-01-01 12:00 UTC")
+    set_the_due_date(course, 1)
     stamps = {
         "wide": ("2027-01-01 13:00 UTC\r\n".encode("utf-16"), 0),
         "marked": ("2027-01-01 13:00 UTC".encode("utf-8-sig"), 0),
@@ -65,8 +70,7 @@ def hand_in(course, who, day, work):
 
 
 def test_before_the_due_date_means_before_each_students_own_deadline_today(course):
-    with course.gradebook() as book:
-        book.update_or_create_assignment("hw", duedate="2027-01-03 12:00 UTC")
+    set_the_due_date(course, 3)
     for who in ("ada", "bob", "cy"):
         hand_in(course, who, 1, course.wrong)
     for who in ("ada", "bob", "cy", "di"):
@@ -95,8 +99,7 @@ def test_work_that_was_filed_by_hand_outlasts_collecting_before_the_due_date(cou
     hand_in(course, "ada", 4, course.wrong)
     course.configure("c.ExchangeCollect.before_duedate = True")
     course.press("collect")
-    with course.gradebook() as book:
-        book.update_or_create_assignment("hw", duedate="2027-01-03 12:00 UTC")
+    set_the_due_date(course, 3)
     assert course.standing() == {"ada": "review", "bob": 5}
     course.press("collect")
     put_back(course, "ada")
@@ -190,11 +193,6 @@ def test_late_work_is_looked_at_when_the_deadline_has_moved_since_it_was_downloa
         standings.append(course.quick_grades()["ada_101"]["status"])
     assert standings == ["graded", "review"]
     assert course.standing() == {"ada_101": "review"}  # which collects the same download again
-
-
-def set_the_due_date(course, day):
-    with course.gradebook() as book:
-        book.update_or_create_assignment("hw", duedate=f"2027-01-0{day} 12:00 UTC")
 
 
 def test_a_timestamp_settles_late_work_only_once_there_is_a_due_date(course):
