@@ -35,7 +35,7 @@ class Decision:
         self.comments = [rows[name] for name in answers if name in rows]
         self.trail: list[dict[str, Any]] = store.get("trail", grade.id) or []
         self._known = store.get("decision", grade.id) or {}
-        self.marked_under = ""  # an id that had this upload when it was marked, and has no work now
+        self.left_behind: float | None = None  # this upload's mark, under an id with no work now
 
     @property
     def made(self) -> list[Any]:
@@ -97,8 +97,8 @@ class Decision:
             if made_on.points != self.shown.points:
                 return f"it was marked out of {made_on.points or 0:g}"
             return "it was marked before its automatic mark changed"
-        if self.marked_under and not self.last and self.grade.manual_score is None:
-            return f"the same upload was marked by hand under {self.marked_under}"
+        if self.left_behind is not None and not self.last and self.grade.manual_score is None:
+            return f"the same upload was given {self.left_behind:g} by hand under another id"
         rubric = self._rubric()
         for text, _ in sorted(self.ticks.items() - rubric.items()):
             return f"“{text}” was ticked, and has changed in the rubric"
@@ -140,11 +140,11 @@ class Decision:
         self.store.put("decision", grade.id, value=self._known)
 
 
-def marked_by_hand(store: Store, submissions: list[Any]) -> dict[tuple[str, str], str]:
-    """The student of each upload and cell that has a mark or extra credit by hand."""
-    students = {}
+def marked_by_hand(store: Store, submissions: list[Any]) -> dict[tuple[str, str], float]:
+    """The marks by hand, with any extra credit, by their upload and their cell."""
+    marks = {}
     for grade in (g for each in submissions for part in each.notebooks for g in part.grades):
         if grade.manual_score is not None or grade.extra_credit:
             made_on = Decision(store, grade, None).made_on
-            students[made_on.upload, grade.cell_id] = grade.student.id
-    return students
+            marks[made_on.upload, grade.cell_id] = grade.score
+    return marks

@@ -292,7 +292,7 @@ class Results:
 
     def decision(self, grade: Any) -> Decision:
         decision = Decision(self.store, grade, self.templates.get(grade.notebook.name))
-        decision.marked_under = self.left_behind.get((decision.shown.upload, grade.cell_id), "")
+        decision.left_behind = self.left_behind.get((decision.shown.upload, grade.cell_id))
         return decision
 
     def decided_since(self, time: float) -> list[Decision]:

@@ -312,7 +312,7 @@ def test_a_mark_by_hand_stays_with_its_upload_or_is_asked_for_again(course):
     assert course.standing()["anon_Ab3xY"] == 3
     collect(course, {"team_102_5002_hw.ipynb": course.wrong})
     assert course.standing()["bob"] == "review"
-    assert "marked by hand under anon_Ab3xY" in course.quick_grades()["bob"]["notes"]
+    assert "was given 3 by hand under another id" in course.quick_grades()["bob"]["notes"]
     course.mark("bob", "test", 3)
     assert course.standing()["bob"] == 3
 
