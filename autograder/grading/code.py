@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -278,7 +279,9 @@ def dead_lines(source: str, released: str, instructors: str) -> list[str]:
     classes = re.findall(r"(?m)^class \w+", text)
     dead += [heading for heading in classes if classes.count(heading) > 1]
     for block in (node.body for node in _nodes(text) if isinstance(node, _BLOCK)):
-        dead += [ast.unparse(s) for s in block[:-1] if isinstance(s, ast.Return | ast.Raise)]
+        dead += [
+            ast.unparse(b) for a, b in pairwise(block) if isinstance(a, ast.Return | ast.Raise)
+        ]
         names = [s.name for s in block if isinstance(s, ast.FunctionDef) and not s.decorator_list]
         dead += [f"def {name}" for name in names if names.count(name) > 1]
     users = f"{instructors}\n{text}"

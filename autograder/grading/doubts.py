@@ -188,7 +188,7 @@ class _Loss:
     def _in_its_cell(self) -> Iterator[Doubt]:
         """Each needed cell defines what is asked, or else no cell does, and that stands."""
         if names := self.needs.overwritten():
-            yield _about(names, "another cell or a test changes a name that the answer needs")
+            yield _about(names, "other code changes a name that the answer needs")
         if names := self.needs.unsteady():
             yield _about(names, "a spare function uses a name that is set more than once")
         instructors = "\n".join(placed.model.source for placed in self.notebook)

@@ -86,7 +86,7 @@ class Needs:
         """The student's own names that the answer needs later on, and that another cell changes.
 
         What they hold depends on the order in which the cells are run. So it does with a name of
-        Python's or the instructor's, if one cell of the answer takes it over and another uses it.
+        Python's or the instructor's, if the answer takes it over and also uses it later on.
         """
         answer = {number: self.own[number] for number in self.own.keys() & self.cells.keys()}
         code = [each for source in answer.values() for each in statements(source)]
@@ -105,7 +105,7 @@ class Needs:
             changed = changed_below.union(twice, *map(defined_in, others))
             names |= own_names(source) & read_later & changed
             used = set[str]().union(*(free_names(text) for n, text in answer.items() if n != here))
-            names |= own_names(source) & used & (self.taken - self.tasks)
+            names |= own_names(source) & (used | read_by_functions) & (self.taken - self.tasks)
         return names
 
     def unsteady(self) -> set[str]:
@@ -118,7 +118,7 @@ class Needs:
             and not (self.code[number].slot and made <= self.in_use)
         ]
         every = [s for text in (self.instructors | self.own).values() for s in statements(text)]
-        bound = Counter(name for each in every for name in own_names(ast.unparse(each)))
+        bound = Counter([*PYTHONS, *(n for each in every for n in own_names(ast.unparse(each)))])
         read = set[str]().union(*map(free_names, spare)) - self.tasks
         return {name for name in read if bound[name] > 1}
 
@@ -154,7 +154,8 @@ class Needs:
 
     def work_in(self, placed: Placed) -> list[ast.stmt]:
         """What is given in a cell, and just those of its statements that make the answer."""
-        wanted, own = self._its_own(placed, self.used), statements(placed.cell.source, STRAYS)
+        wanted = self._its_own(placed, self.used) & self.used
+        own = statements(placed.cell.source, STRAYS)
         return self.given_in(placed) + [each for each in own if names_written(each) & wanted]
 
     def work(self, own: bool) -> list[str]:
@@ -166,16 +167,13 @@ class Needs:
 
     def _done_by_tests(self) -> list[ast.stmt]:
         """The code of the earlier tests that leave a result for this one."""
-        tests = [
-            text for n, text in self.instructors.items() if n < self.number and n not in self.code
-        ]
-        wanted = needed_for(self.tested, tests)
-        leaving = [
-            code
-            for code in map(statements, tests)
-            if wanted & set[str]().union(*map(names_written, code))
-        ]
-        return [statement for code in leaving for statement in code]
+        above = [n for n in self.instructors if n < self.number and n not in self.code]
+        tests = [self.instructors[number] for number in above]
+        wanted, work = needed_for(self.tested, tests), []
+        for code in map(statements, tests):
+            if any(names_written(statement) & wanted for statement in code):
+                work += code
+        return work
 
     def without_and_with_clutter(self) -> list[dict[int, str]]:
         """The needed cells with just the work in them and, if that differs, as they are.
@@ -185,5 +183,7 @@ class Needs:
         whole, bare = {}, {}
         for number, placed in self.cells.items():
             whole[number] = "\n".join(map(ast.unparse, statements(placed.cell.source, STRAYS)))
-            bare[number] = "\n".join(map(ast.unparse, self.work_in(placed)))
+            models = [s for s in statements(placed.model.source) if names_written(s) & self.tasks]
+            other_answers = [s for s in models if names_written(s).isdisjoint(self.used)]
+            bare[number] = "\n".join(map(ast.unparse, other_answers + self.work_in(placed)))
         return [whole] if whole == bare else [bare, whole]

@@ -525,3 +525,18 @@ def test_a_draft_counts_whatever_it_needs_from_other_cells_or_the_test_from_othe
     prose = course.notebook().write("a", right + "\nThis is why it works" * 5)
     course.submit("prose", prose.saved("a", error="SyntaxError").saved("t2", error="NameError"))
     assert course.standing() == dict.fromkeys([*drafts, "prose"], "review") | {"wrong": 1}
+
+
+def test_a_right_function_is_not_spoilt_by_the_rest_of_its_cell(tmp_path):
+    both = "def low(xs): return min(xs)\ndef rise(xs): return sum(xs[-1:]) - xs[0]"
+    cells = [answer("a", both), graded("t1", "days = [5, 9, 1]\nassert low(days) == 1")]
+    course = Course.ordinary(tmp_path, [*cells, graded("t2", "assert rise(days) == -4")])
+    course.press("generate_assignment")
+    doubtful = {
+        "sorted": both.replace("min(xs)", "xs.sort() or xs[0]"),
+        "taken-over": f"{both}\nsum, xs = 6, 3",
+        "spare": f"{both.replace('rise', 'mine')}\nrise = lambda xs: 0\nsum = 3",
+    }
+    for who, source in (doubtful | {"wrong": both.replace("- xs", "+ xs")}).items():
+        course.submit(who, course.notebook().write("a", source))
+    assert course.standing() == dict.fromkeys(doubtful, "review") | {"wrong": 1}
