@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections import Counter
 
 from autograder.grading.assignment import Role, parse_check
@@ -31,6 +32,7 @@ class Needs:
     `code` has all cells of code but the tests. It is the student's task to define the `asked`
     names. `used` has the answer's own variables too. What is asked is `functions` or `values`.
     The values belong in their `homes`. A name is `in_use` if any answer needs it.
+    `roles` has what the test itself asks for, in its order.
     """
 
     def __init__(self, notebook: list[Placed], number: int) -> None:
@@ -67,6 +69,8 @@ class Needs:
         self.solutions = [p.model.source for p in self.cells.values() if p.names & to_solve]
         is_worked_out = any(free_names(each) or functions_in(each) for each in self.solutions)
         self.values = self.asked - self.functions
+        in_order = dict.fromkeys(re.findall(r"[\w.]+", self.test.model.source))
+        self.roles = [name for name in in_order if name in self.asked]
         self.homes = [placed for placed in self.cells.values() if placed.names & self.values]
         self.is_typed_in = bool(self.values) and not is_worked_out  # as in a multiple choice
 

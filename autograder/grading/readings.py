@@ -63,6 +63,7 @@ class SecondRun:
         self.things, self.spare_values, self.too_much = list[Thing](), list[str](), list[int]()
         passed = [self.notebook[n] for n, report in graded.reports.items() if report.passed]
         self.proved = {name for test in passed for name in free_names(test.model.source)}
+        self.failed = [Needs(self.notebook, n) for n, r in graded.reports.items() if not r.passed]
 
         for needs in reversed(lost):  # since an answer may have spoilt the tests below it
             self._try_among_the_model_answers(needs)
@@ -152,7 +153,8 @@ class SecondRun:
         """Those that are asked for are replaced together, and each helper by itself."""
         groups = [names & needs.asked, *({helper} for helper in sorted(names - needs.asked))]
         every = (each for group in groups for each in _readings(self._choices(needs, group)))
-        readings = [] if needs.is_a_check else [Reading()]  # with only the data given afresh
+        with_fresh_data = [Reading()]
+        readings = list(self._other_answers(needs)) if needs.is_a_check else with_fresh_data
         readings += islice(filter(None, every), MOST_READINGS + 1)
         if len(readings) > MOST_READINGS:
             self.too_much.append(needs.number)
@@ -161,6 +163,14 @@ class SecondRun:
         for reading in readings:
             putting = f"_stand_ins.put({reading}, {forgetting + needs.work(own=True)})"
             self._add_test(needs, putting, Attempt(needs.number, reading))
+
+    def _other_answers(self, needs: Needs) -> Iterator[Reading]:
+        """A check is slow, so another question's functions are tried only as a whole."""
+        latest = {thing.text: number for number, thing in enumerate(self.things)}
+        for other in self.failed:
+            pairs = zip(needs.roles, other.roles, strict=False)
+            if reading := {a: latest[b] for a, b in pairs if a != b and b in latest}:
+                yield reading
 
     def _try_among_the_model_answers(self, needs: Needs) -> None:
         """A check brings its own data, so only the student's other code could have spoilt it."""

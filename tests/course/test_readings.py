@@ -271,6 +271,26 @@ def test_a_job_under_another_name_is_looked_at(tmp_path):
     assert course.standing() == dict.fromkeys(changes, "review") | sure
 
 
+def test_right_functions_under_another_checked_questions_names_are_looked_at(tmp_path):
+    course = Course.checkout(tmp_path, "ps1-mapreduce")
+    course.press("generate_assignment")
+    solved, blank = course.notebook(), course.notebook(solved=False)
+    anagrams, index = "anagrams-answer", "inverted-index-answer"
+    as_anagrams = solved.cell(index)["source"].replace("index_", "anagram_")
+    as_index = solved.cell(anagrams)["source"].replace("anagram_", "index_")
+    swapped = course.notebook().write(anagrams, as_anagrams).write(index, as_index)
+    course.submit("swapped", swapped)
+    one_too_early = course.notebook().write(anagrams, as_anagrams)
+    course.submit("one-too-early", one_too_early.write(index, blank.cell(index)["source"]))
+    wrong = course.notebook().change(index, "sorted(set(names))", "sorted(names)")
+    course.submit("both-wrong", wrong.change(anagrams, "yield ", "yield 0, "))
+    course.standing()
+    rows = course.quick_grades()
+    asked = {who: row["to_do"].count("look at") for who, row in rows.items()}
+    assert asked == {"swapped": 2, "one-too-early": 1, "both-wrong": 0}
+    assert "index_mapper = anagram_mapper" in rows["one-too-early"]["notes"]
+
+
 def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(tmp_path):
     cells = [
         locked("data", "from math import floor\nrows = [3, 1, 70]"),
