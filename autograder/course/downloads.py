@@ -130,6 +130,12 @@ class Receipt:
     fingerprint: str
     agreed: list[Any] = field(default_factory=list)
 
+    def is_named_after(self, student: Any) -> bool:
+        """Canvas names a file after its student, unless it is a group's or is anonymous."""
+        name = slug(f"{student.last_name} {student.first_name or ''}").replace("-", "")
+        labels = readings(Path(self.files[0]))
+        return name in [slug(label.name).replace("-", "") for label in labels]
+
 
 class Downloads:
     """`lists` has the class list that lies beside each assignment's download, and the roster."""

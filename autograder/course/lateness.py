@@ -73,19 +73,22 @@ class LatePolicy:
             return Lateness({}, draft)
         note, most = f"{receipt.system} marks it late", self._penalties(submission, _A_YEAR)
         least = self._penalties(submission, 1)
-        if deadline_moved or self._may_have_anothers_extension(submission, receipt):
+        if (others := self._others_with_an_extension(submission, receipt)) or deadline_moved:
             note, least = f"{note}, but its deadline here may be later", dict.fromkeys(most, 0.0)
+            note += f" (if it is the work of {others}, first give it their extension)" * bool(
+                others
+            )
         to_do = "write the time that it came in its timestamp.txt, and regrade"
         return Lateness(least, note, to_do if least != most else "")
 
-    def _may_have_anothers_extension(self, submission: Any, receipt: Receipt) -> bool:
-        """Whether one was given under an id that is not known to be somebody else's."""
+    def _others_with_an_extension(self, submission: Any, receipt: Receipt) -> str:
+        """The ids that have one, and that are not known to have had no part in this work."""
         people = self.people
         known = set(people.participants[submission.name].values())
-        if receipt.system == "Canvas" and submission.student.lms_user_id:  # so it is not anonymous
+        if receipt.system == "Canvas" and receipt.is_named_after(submission.student):
             known = {who for who, student in people.students.items() if student.lms_user_id}
         waiting = people.store.under("extension", submission.name)
-        return any(known.isdisjoint(people.ids_of(who)) for who in waiting)
+        return " or ".join(who for who in waiting if known.isdisjoint(people.ids_of(who)))
 
     def _penalties(self, submission: Any, seconds: float) -> dict[str, float]:
         penalties = {}

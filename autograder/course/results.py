@@ -229,7 +229,7 @@ class Results:
             return
         elif said := downloads.objection(self.name, number, receipt):
             to_do = "download the submissions and the worksheet again, and collect both"
-            to_do += " (or write when it came in its timestamp.txt)" * has_work
+            to_do += " (if that changes nothing, write when it came in timestamp.txt)" * has_work
             result.add(status, f"Moodle's worksheet {said}", to_do)
         elif self.has_anonymous_work and not has_work:
             result.add(status, to_do="download the submissions again, once they are not anonymous")

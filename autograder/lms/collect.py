@@ -59,7 +59,6 @@ def collect(
         _require_one_download(uploads, assignment, download, sheet)
         if not sheet:
             before.downloads.require_readable(assignment)
-        downloaded, *_ = before.downloads.state(assignment)
         if download:
             copy_files(files, new := Path(scratch, "new"))  # since it may be one of the old ones
             old = {archive / name.parts[0] for name in before.downloads.files(assignment)}
@@ -67,9 +66,7 @@ def collect(
             copy_files(instructors_files(new, ()), archive)
         if sheet:
             replace_list(before.downloads, sheet, assignment, say)
-        collection = _Collection(course, gradebook, assignment, say)
-        collection.came_together = bool(sheet) and collection.state[0] != downloaded
-        collection.collect(uploads, strays, force)
+        _Collection(course, gradebook, assignment, say).collect(uploads, strays, force)
 
 
 def _named(download: Path) -> Files:
@@ -130,7 +127,6 @@ class _Collection:
         self.sheet = self.downloads.worksheet(assignment)
         self.state = self.downloads.state(assignment)
         self.unclaimed: dict[str, str] = {}
-        self.came_together = False  # whether a new download came with its worksheet
 
     def collect(self, uploads: list[Upload], strays: list[Path], force: bool) -> None:
         for name in strays:
@@ -216,7 +212,7 @@ class _Collection:
         is_dated = self.known[student].fingerprint == work and read_timestamp(self._folder(student))
         if work != old_work and not is_dated:
             return row == old_row
-        return row[0] != old_row[0] and not (self.came_together and student in self.earlier)
+        return row[0] != old_row[0]
 
     def _note_the_timestamps(self, receipts: dict[str, Receipt]) -> None:
         """A timestamp that is older than a student's upload or row says nothing about those."""

@@ -248,6 +248,15 @@ def test_an_upload_and_its_row_have_to_change_together(course):
     assert course.standing()["ada_7"] == "review"
 
 
+def test_a_newer_row_is_not_settled_by_a_download_that_is_new_only_for_others(course):
+    bobs, bob = "Bob_8_assignsubmission_file/hw.ipynb", (8, "Bob", "bob@x.org", "", "")
+    collect(course, {ADAS: course.wrong}, worksheet(ADA, came="Monday"))
+    collect(course, {ADAS: course.wrong, bobs: course.right}, worksheet(ADA, bob, came="Friday"))
+    assert course.standing() == {"ada_7": "review", "bob_8": 5}
+    course.submit("ada_7", b"2027-03-05 14:05 UTC", "timestamp.txt")  # it was the same file again
+    assert course.standing()["ada_7"] == 0
+
+
 @pytest.mark.parametrize(
     "sheet",
     [worksheet(ADA).replace("Submitted", "No submission"), worksheet((21, *ADA[1:]))],

@@ -150,9 +150,10 @@ def test_the_exchange_undoes_nothing_and_a_person_says_which_work_is_newer(cours
         ("LATE_anon_Ab3xY_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "review"),
         ("ada_LATE_101_5001_hw.ipynb", None, "review"),
         (ADAS, worksheet(ADA_IS_LATE), "review"),
-        ("ada_LATE_101_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "graded"),
+        ("team_LATE_101_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "review"),
+        ("adaa_LATE_101_5001_hw.ipynb", roster((101, "ada"), (102, "bob")), "graded"),
     ],
-    ids=["anonymous", "no roster", "no address", "somebody else's"],
+    ids=["anonymous", "no roster", "no address", "a group's", "somebody else's"],
 )
 def test_late_work_is_looked_at_if_an_extension_could_be_its_own(
     course, file, class_list, standing
@@ -164,6 +165,8 @@ def test_late_work_is_looked_at_if_an_extension_could_be_its_own(
     collect(course, {file: course.right}, class_list)
     course.standing()
     assert {row["status"] for row in course.quick_grades().values()} == {standing, "missing"}
+    notes = "".join(row["notes"] for row in course.quick_grades().values())
+    assert ("if it is the work of bob" in notes) == (standing == "review")
 
 
 def test_work_that_came_by_email_is_looked_at_once_moodle_shows_an_upload(course):
