@@ -212,7 +212,7 @@ class _Collection:
         is_dated = self.known[student].fingerprint == work and read_timestamp(self._folder(student))
         if work != old_work and not is_dated:
             return row == old_row
-        return row[0] != old_row[0]
+        return bool(row[0] != old_row[0])
 
     def _note_the_timestamps(self, receipts: dict[str, Receipt]) -> None:
         """A timestamp that is older than a student's upload or row says nothing about those."""
