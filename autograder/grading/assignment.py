@@ -35,7 +35,7 @@ class Cell:
     as_released: bool = False  # whether it is still that, if perhaps from an older release
     was_text: bool = False  # an answer in code, which was handed in as a raw or Markdown cell
     raised: list[str] = field(default_factory=list)  # the errors of its saved run
-    ran: bool = False  # whether it has a saved run, with nothing on standard error
+    ran: bool = False  # whether it has a saved run, in which no `unittest` failed
     edition: str = ""  # of the files that it was handed out with, which its metadata has
     printed: str = ""  # in its saved run
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from autograder.grading.assignment import Role
+from autograder.grading.assignment import Role, parse_check
 from autograder.grading.code import (
     as_code,
     comments_in,
@@ -32,7 +32,7 @@ from autograder.grading.code import (
     variables_in,
     words_in,
 )
-from autograder.grading.needs import Needs
+from autograder.grading.needs import PYTHONS, Needs
 from autograder.grading.readings import REWORDED, SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
@@ -53,6 +53,7 @@ PURE = {
 }
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "get_ipython", "Path"}
 _WAYS_OUT |= sys.stdlib_module_names - PURE
+_STEADY = {*sys.stdlib_module_names, "minimr", "autograder", "questions"}  # across versions
 _ROUNDING = 0.005  # of the percentage in a panel
 _QUOTED = 200  # characters of the student's text, in a reason
 _CODE = re.compile(r"\b(return|yield) |\w[(\[]|=")  # which may follow some words
@@ -112,7 +113,28 @@ def find_doubts(
             doubts.setdefault(loss.number, Doubt("the student may have had another version"))
         if said := "\n".join(loss.remarks()).strip():
             doubts.setdefault(loss.number, _quoting(said, "the answer may be given in words"))
+    for number in questions.keys() & graded.reports.keys():
+        if graded.reports[number].score and (names := _replaced_for(number, graded)):
+            doubts[number] = _about(names, "the test ran with the student's version of a name")
     return {questions[number]: doubts[number] for number in sorted(doubts)}
+
+
+def _replaced_for(test: int, graded: Graded) -> set[str]:
+    """The names of Python's or the instructor's that the student had changed when a test ran.
+
+    After `from numpy import *`, for example, `all(x > 0 for x in xs)` is always true.
+    """
+    cells, given, replaced = graded.rebuilt.cells, set(PYTHONS), set[str]()
+    if parse_check(cells[test].model.source):  # which uses nothing of the notebook's
+        return replaced
+    for number in (number for number in sorted(graded.shown) if number < test):
+        bound = set(graded.shown[number].bound)
+        if cells[number].students_own:
+            replaced |= (bound & given) - cells[number].names
+        else:
+            given |= bound
+            replaced -= bound
+    return replaced and replaced & Needs(cells, test).relied_on()
 
 
 class _Loss:
@@ -227,11 +249,10 @@ class _Loss:
         needs = self.needs
         answered = [p for p in needs.homes if p.students_own and not _is_unanswered(p)]
         for source in (placed.cell.source for placed in answered):
-            offered = "\n".join(placed.as_released.source for placed in self.notebook)
             typed = re.sub(r"(?m)^#.*", "", source)
             if not is_python(source):
                 yield _quoting(typed, "the value's cell is not valid Python")
-            elif not needs.is_in_the_usual_form(offered):
+            elif not needs.is_in_the_usual_form():
                 yield _quoting(typed, "the value is typed in another form than the model answer")
 
     def _only_as_a_value(self) -> Iterator[Doubt]:
@@ -254,7 +275,8 @@ class _Loss:
         blanks = list(filter(_is_unanswered, needs.cells.values()))
         is_a_blank_choice = bool(blanks) and needs.is_typed_in
         for placed in self.upload.own:
-            if is_a_blank_choice and (placed in blanks or not placed.slot):
+            may_choose = blanks or needs.has_a_choice(placed.cell.source)
+            if needs.is_typed_in and may_choose and (placed in blanks or not placed.slot):
                 yield placed.cell.source  # even what is left after deleting could be a choice
             elif is_a_blank_choice or placed in blanks:
                 yield from sorted(placed.prose)
@@ -314,7 +336,9 @@ class _Loss:
         for number in sorted(numbers & graded.shown.keys()):
             errors += (shown := graded.shown[number].errors)
             hidden = [error for error in graded.counted[number].errors if error not in shown]
-            errors += [Failure("an error in a hidden test", "") for _ in self._unusual(hidden)]
+            for error in (error for error in hidden if any(self._unusual([error]))):
+                kind = error.kind if error.kind in PYTHONS else "an error"
+                errors.append(Failure(f"{kind} in a hidden test", ""))
         return errors + graded.reports[self.number].errors
 
     def _unusual(self, errors: list[Failure]) -> Iterator[Doubt]:
@@ -322,9 +346,11 @@ class _Loss:
         cells = self.needs.code.values()
         variables = [own_names(p.cell.source) - functions_in(p.cell.source) for p in cells]
         unset = self.needs.tested.union(*variables, *(placed.names for placed in self.notebook))
+        packages = set[str]().union(*(imported_by(p.cell.source) for p in cells)) - _STEADY
         for error in errors:
             undefined = re.match(r"NameError: name '(\w+)'", error.text)
             is_newer = error.code in ("", "raised") and "keyword argument" in error.text
+            is_newer |= bool(packages) and error.kind in ("TypeError", "ValueError")
             if error.halted:
                 yield Doubt("some of the code did not finish")
             elif error.kind == "AuthorError":

@@ -103,6 +103,7 @@ def _cell(raw: dict[str, Any]) -> Cell:
     shown = [_inside(output, "data") for output in outputs]
     given = as_given(raw)
     errors = [each for each in outputs if _inside(each, "output_type") == "error"]
+    printed = "".join(line for each in outputs for line in _inside(each, "text") or "")
     return Cell(
         "code" if raw.get("cell_type") == "code" else "markdown",
         source.replace("\r\n", "\n"),
@@ -113,10 +114,9 @@ def _cell(raw: dict[str, Any]) -> Cell:
         given,
         _checksum_holds(raw, source) or given == fingerprint(source),
         raised=[f"{each.get('ename')}: {each.get('evalue')}" for each in errors],
-        ran=bool(raw.get("execution_count") or outputs)
-        and not any(_inside(output, "name") == "stderr" for output in outputs),
+        ran=bool(raw.get("execution_count") or outputs) and "FAILED (" not in printed,
         edition=str(_inside(raw, "metadata", "minimr", "edition") or ""),
-        printed="".join(line for each in outputs for line in _inside(each, "text") or ""),
+        printed=printed,
     )
 
 

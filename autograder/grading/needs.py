@@ -8,6 +8,7 @@ from collections import Counter
 from autograder.grading.assignment import Role, parse_check
 from autograder.grading.code import (
     STRAYS,
+    comments_in,
     defined_in,
     free_names,
     functions_in,
@@ -18,6 +19,7 @@ from autograder.grading.code import (
     only_defines,
     own_names,
     sorts_in,
+    spelt_out,
     statements,
 )
 from autograder.grading.rebuild import Placed
@@ -72,6 +74,7 @@ class Needs:
         in_order = dict.fromkeys(re.findall(r"[\w.]+", self.test.model.source))
         self.roles = [name for name in in_order if name in self.asked]
         self.homes = [placed for placed in self.cells.values() if placed.names & self.values]
+        self.released = [placed.as_released for placed in notebook]
         self.is_typed_in = bool(self.values) and not is_worked_out  # as in a multiple choice
 
     def _is_further(self, number: int, placed: Placed) -> bool:
@@ -112,6 +115,12 @@ class Needs:
             names |= own_names(source) & (used | read_by_functions) & (self.taken - self.tasks)
         return names
 
+    def relied_on(self) -> set[str]:
+        """Python's names and the instructor's that the test reads, itself or through a function."""
+        code = [each for source in self.instructors.values() for each in statements(source)]
+        functions = [text for text in map(ast.unparse, code) if functions_in(text)]
+        return needed_for(self.tested, functions) & (self.taken - self.tasks)
+
     def unsteady(self) -> set[str]:
         """The names that a spare function reads, and that have had more than one value."""
         spare = [
@@ -136,8 +145,17 @@ class Needs:
         is_apart = touched.isdisjoint(self.names.union(*map(defined_in, answer)))
         return is_apart and all(map(only_defines, answer)) and "import *" not in others
 
-    def is_in_the_usual_form(self, offered: str) -> bool:
+    def has_a_choice(self, source: str) -> bool:
+        """Whether this code sets the value, or has a string that is in the notebook's text."""
+        texts = [
+            c.source if c.kind != "code" else " ".join(comments_in(c.source)) for c in self.released
+        ]
+        sorts = sorts_in(statements(source), "\n".join(texts))
+        return bool(spelt_out(source) & self.values) or "an option" in sorts
+
+    def is_in_the_usual_form(self) -> bool:
         """Whether a value is worked out, or typed in like the model answer, or a plain number."""
+        offered = "\n".join(cell.source for cell in self.released)
         answer = [placed for placed in self.cells.values() if placed.students_own]
         own = sorts_in([each for placed in answer for each in self.work_in(placed)], offered)
         numbers = [f"{name} = 0" for name in self.values]

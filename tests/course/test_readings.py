@@ -349,12 +349,13 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
         "remarks": ("low", f"{wrong}  # return the lowest\n# print(low(rows), xs)", "# low([2])"),
         "gave-up": ("total", "raise NotImplementedError()", "rows[:2]"),
         "tried-a-blank": ("low", "def low(xs):\n    pass", "xs = [2, 1]\nprint(low(xs))"),
-        "own-data": ("total", "total = len(rows)", "rows = [1]"),
     }
     no_essay = course.notebook(solved=False).cell("why")["source"]  # which could say a value
     for who, (name, source, scratch) in (doubtful | sure).items():
         work = course.notebook().write("why", no_essay).write(name, source)
         course.submit(who, work.add(scratch, 1))
+    own_data = course.notebook().write("why", no_essay).write("total", "total = len(rows)")
+    course.submit("own-data", own_data.add("rows = [1]", 3))
     typo = course.notebook().write("low", "def low(xs):\n    return mn(xs)").add("low([2])", 3)
     course.submit("typo-elsewhere", typo.write("total", "total = 0").write("why", no_essay))
     in_an_essay = course.notebook().write("low", wrong).write("why", "Or:\n\n    return min(xs)")
@@ -396,7 +397,7 @@ def test_an_answer_counts_wherever_it_is_written_and_harmless_clutter_does_not(t
     }
     assert asked == others.union(doubtful, remarks) - {"its-own-code"}
     assert rows["typo-elsewhere"]["to_do"] == "look at t1; mark why"
-    assert all(float(rows[who]["score"]) == 1 for who in sure)
+    assert all(float(rows[who]["score"]) == 1 for who in [*sure, "own-data"])
 
 
 def test_an_answer_that_passes_among_the_model_answers_is_looked_at(tmp_path):
@@ -560,3 +561,14 @@ def test_a_right_function_is_not_spoilt_by_the_rest_of_its_cell(tmp_path):
     for who, source in (doubtful | {"wrong": both.replace("- xs", "+ xs")}).items():
         course.submit(who, course.notebook().write("a", source))
     assert course.standing() == dict.fromkeys(doubtful, "review") | {"wrong": 1}
+
+
+def test_a_choice_that_is_changed_in_scratch_code_is_looked_at(tmp_path):
+    options = locked("options", "# 1. mean  2. mode  3. median")
+    cells = [options, answer("a", "choice = 3"), graded("t", "assert choice == 3")]
+    course = Course.ordinary(tmp_path, cells)
+    course.press("generate_assignment")
+    scratch = {"letter": "choice = 'c'", "word": "print('median')", "cleared": "choice = None"}
+    for who, source in (scratch | {"sure": "print('Chosen:', choice)"}).items():
+        course.submit(who, course.notebook().write("a", "choice = 1").add(source))
+    assert course.standing() == dict.fromkeys(scratch, "review") | {"sure": 0}
