@@ -33,6 +33,7 @@ from autograder.grading.code import (
     words_in,
 )
 from autograder.grading.needs import PYTHONS, Needs
+from autograder.grading.passes import borrowed_names, replaced_names
 from autograder.grading.readings import REWORDED, SecondRun
 from autograder.grading.rebuild import Placed
 from autograder.grading.scorer import Graded
@@ -113,28 +114,21 @@ def find_doubts(
             doubts.setdefault(loss.number, Doubt("the student may have had another version"))
         if said := "\n".join(loss.remarks()).strip():
             doubts.setdefault(loss.number, _quoting(said, "the answer may be given in words"))
-    for number in questions.keys() & graded.reports.keys():
-        if graded.reports[number].score and (names := _replaced_for(number, graded)):
-            doubts[number] = _about(names, "the test ran with the student's version of a name")
+    for number, report in graded.reports.items():
+        if number in questions and report.score and (doubt := _about_a_pass(graded, number)):
+            doubts.setdefault(number, doubt)
     return {questions[number]: doubts[number] for number in sorted(doubts)}
 
 
-def _replaced_for(test: int, graded: Graded) -> set[str]:
-    """The names of Python's or the instructor's that the student had changed when a test ran.
-
-    After `from numpy import *`, for example, `all(x > 0 for x in xs)` is always true.
-    """
-    cells, given, replaced = graded.rebuilt.cells, set(PYTHONS), set[str]()
-    if parse_check(cells[test].model.source):  # which uses nothing of the notebook's
-        return replaced
-    for number in (number for number in sorted(graded.shown) if number < test):
-        bound = set(graded.shown[number].bound)
-        if cells[number].students_own:
-            replaced |= (bound & given) - cells[number].names
-        else:
-            given |= bound
-            replaced -= bound
-    return replaced and replaced & Needs(cells, test).relied_on()
+def _about_a_pass(graded: Graded, number: int) -> Doubt | None:
+    if parse_check(graded.rebuilt.cells[number].model.source):  # which brings its own data
+        return None
+    needs = Needs(graded.rebuilt.cells, number)
+    if names := replaced_names(graded, needs):
+        return _about(names, "the test ran with the student's version of a name")
+    if names := borrowed_names(graded, needs):
+        return _about(names, "the test may have passed with another question's answer")
+    return None
 
 
 class _Loss:
@@ -248,7 +242,8 @@ class _Loss:
         """A right value can be typed in many ways that the test does not expect."""
         needs = self.needs
         answered = [p for p in needs.homes if p.students_own and not _is_unanswered(p)]
-        for source in (placed.cell.source for placed in answered):
+        answered.sort(key=lambda placed: abs(self.number - 1 - self.notebook.index(placed)))
+        for source in (placed.cell.source for placed in answered):  # the nearest one is quoted
             typed = re.sub(r"(?m)^#.*", "", source)
             if not is_python(source):
                 yield _quoting(typed, "the value's cell is not valid Python")

@@ -219,31 +219,6 @@ def test_with_the_handout_and_the_exchange_there_is_one_copy(small, tmp_path_fac
     assert small.quick_grades()["ada"]["test"] == "1.0"
 
 
-def test_a_pass_is_looked_at_if_the_student_replaced_what_the_test_relies_on(tmp_path):
-    cells = [
-        locked("given", "import math\nxs = [1, 2]\ndef close(a, b): return abs(a - b) < 1e-9"),
-        answer("a", "def twice(x): return 2 * x"),
-        graded("t", "assert all(close(twice(x), x * math.sqrt(4)) for x in xs)"),
-    ]
-    course = Course.ordinary(tmp_path, cells)
-    course.press("generate_assignment")
-    replacing = {
-        "all": "from numpy import *",
-        "close": "def close(a, b): return True",
-        "abs": "def abs(x): return -1",
-        "xs": "xs = [0]",
-    }
-    for who, source in replacing.items():
-        course.submit(who, course.notebook().write("a", "def twice(x): return x").add(source, 1))
-    course.submit("harmless", course.notebook().add("import math\nsum = x = 0", 1))
-    course.submit("afterwards", course.notebook().add("xs = [0]", 3))
-    course.submit("before", course.notebook().add("xs = [0]", 0))
-    sure = dict.fromkeys(["harmless", "afterwards", "before"], 1)
-    assert course.standing() == dict.fromkeys(replacing, "review") | sure
-    notes = course.quick_grades()["xs"]["notes"]
-    assert notes == "t: the test ran with the student's version of a name (xs)"
-
-
 def test_what_another_version_of_a_package_may_allow_is_looked_at(tmp_path):
     hidden = "### BEGIN HIDDEN TESTS\nassert one(2) == 1\n### END HIDDEN TESTS"
     cells = [answer("a", "def one(n): return 1"), graded("t", f"assert one(1) == 1\n{hidden}")]
