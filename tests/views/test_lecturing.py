@@ -59,6 +59,8 @@ def opened(chromium, tmp_path):  # noqa: F811
             write_demo(path, subject, **options)
         page.goto(path.as_uri())
         expect(page.locator(".mr-caption")).not_to_be_empty()
+        for _ in range(3):  # a view is measured in one frame, and fitted in the next
+            page.evaluate("new Promise(requestAnimationFrame)")
         return page
 
     yield opened
